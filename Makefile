@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 install = $(BIN)/uv pip install --quiet --python $(BIN)/python --editable $(1) \
 	|| $(BIN)/python -m pip install --quiet --editable $(1)
 
-.PHONY: demo test lint installs docs surface bench
+.PHONY: demo test test-all lint installs docs surface bench
 
 demo: .venv/.installed
 	mkdir -p build
@@ -17,7 +17,11 @@ demo: .venv/.installed
 		--out build/combined.csv --weights build/weights.csv --report build/report.html
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+
+# Every test, on compiled code.
+test-all: .venv/.installed-dev
+	REGRETLESS_COMPILE=1 $(BIN)/pytest -q -n auto --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -36,7 +40,7 @@ bench: $(BENCH)/.installed
 $(BENCH)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(BENCH)
 	$(BENCH)/bin/python -m pip install --quiet "pip>=25.1"
-	$(BENCH)/bin/python -m pip install --quiet --editable ".[dask,river]" --group bench
+	$(BENCH)/bin/python -m pip install --quiet --editable ".[dask,live,river]" --group bench
 	touch $@
 
 docs: .venv/.installed-dev

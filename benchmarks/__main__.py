@@ -16,6 +16,7 @@ PARTS = [
     "panels",
     "large",
     "startup",
+    "choosing",
     "bandits",
     "simulation",
     "contextual",

@@ -1,13 +1,8 @@
-"""A script too short to repay importing and compiling: 1,000 rounds of ε-greedy on ten arms."""
+"""A script too short to compile: 1,000 rounds of ε-greedy on ten arms."""
 
 import functools
-import os
-import subprocess
-import sys
-import tempfile
-import time
 
-from benchmarks.timing import Ratio, fastest, markdown, speed
+from benchmarks.timing import Ratio, fastest, markdown, seconds_of, speed
 
 OURS = """
 import regretless as rl
@@ -36,21 +31,10 @@ for _ in range(1000):
 
 
 def measure() -> list[Ratio]:
-    with tempfile.TemporaryDirectory() as cache:
-
-        def run(script):
-            environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-            subprocess.run([sys.executable, "-c", script], check=True, env=environment)
-
-        start = time.perf_counter()
-        run(OURS)
-        first = time.perf_counter() - start
-        jobs = [functools.partial(run, script) for script in (OURS, *PEERS.values())]
-        warm, *theirs = fastest(*jobs, repeats=3)
-    work = "A whole script of 1,000 bandit rounds"
+    jobs = [functools.partial(seconds_of, "-c", script) for script in (OURS, *PEERS.values())]
+    ours, *theirs = fastest(*jobs, repeats=9)
     return [
-        speed(f"{work}, {when}", ours, seconds, peer)
-        for when, ours in [("warm", warm), ("first run", first)]
+        speed("A whole script of 1,000 bandit rounds, empty cache", ours, seconds, peer)
         for peer, seconds in zip(PEERS, theirs, strict=True)
     ]
 

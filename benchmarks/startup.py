@@ -1,46 +1,46 @@
-"""The whole command on the demo table: warm, and on an empty compile cache."""
+"""New processes with an empty compile cache: the demo command, and the service until it listens."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.timing import Ratio, fastest, markdown
+import regretless as rl
+from benchmarks.timing import Ratio, duration, fastest, markdown, seconds_of
 
 DEMO = Path(__file__).parents[1] / "examples" / "electricity.csv"
+COMBINE = ["-m", "regretless", "combine", DEMO, "--target", "demand", "--interval", "0.9"]
 
 
-def measure_rule(rule, cache):
-    def python(*arguments):
-        environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-        subprocess.run(
-            [sys.executable, *arguments], check=True, capture_output=True, env=environment
-        )
+def start_service(database):
+    command = [sys.executable, "-m", "regretless", "serve", "--db", database, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+        announced = service.stderr.readline()
+        service.kill()
+    assert announced.startswith("Serving"), announced
 
-    def combine():
-        python("-m", "regretless", "combine", DEMO, "--target", "demand", "--rule", rule)
 
-    start = time.perf_counter()
-    combine()
-    first = time.perf_counter() - start
-    warm, imports = fastest(
-        combine, lambda: python("-c", "import numba, polars, scipy.optimize"), repeats=3
-    )
-    work, detail = f"The command with `{rule}`", f"{warm:.2f} s against {imports:.2f} s"
-    yield Ratio(
-        f"{work}, warm", warm / imports, "× importing numba, Polars and SciPy", detail, at_most=2
-    )
-    yield Ratio(f"{work}, first run", first / warm, "× the warm time", f"{first:.1f} s", at_most=15)
+def beside_imports(work, job, modules, at_most=None):
+    ours, imports = fastest(job, lambda: seconds_of("-c", f"import {modules}"), repeats=9)
+    detail = f"{duration(ours)} against {duration(imports)}"
+    return Ratio(work, ours / imports, f"× the time of `import {modules}`", detail, at_most=at_most)
 
 
 def measure():
-    ratios = []
-    for rule in ("auto", "mlpol"):
-        with tempfile.TemporaryDirectory() as cache:
-            ratios += measure_rule(rule, cache)
-    return ratios
+    with tempfile.TemporaryDirectory() as folder:
+        database = f"{folder}/bandits.db"
+        with rl.live.Store(database) as store:
+            store.create("headline", ["a", "b", "c"])
+        return [
+            beside_imports(
+                "The demo command, empty cache", lambda: seconds_of(*COMBINE), "numpy, polars", 2.5
+            ),
+            beside_imports(
+                "The service, until it listens",
+                lambda: start_service(database),
+                "numpy, fastapi, sqlalchemy, uvicorn",
+            ),
+        ]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,11 @@
 """How every benchmark times its work and states its result."""
 
 import importlib
+import math
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -46,6 +51,20 @@ def fastest(*jobs: Callable[[], object], repeats: int = 7) -> list[float]:
             job()
             best[place] = min(best[place], time.perf_counter() - start)
     return best
+
+
+def seconds_of(*arguments, cache=None, compile="", limit=None) -> float:
+    """The seconds of a new Python process, by default with no cache; infinite past `limit`."""
+    with tempfile.TemporaryDirectory() as empty:
+        variables = {"NUMBA_CACHE_DIR": cache or empty, "REGRETLESS_COMPILE": compile}
+        command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
+        try:
+            subprocess.run(
+                command, env=os.environ | variables, check=True, capture_output=True, timeout=limit
+            )
+        except subprocess.TimeoutExpired:
+            return math.inf
+        return time.perf_counter() - start
 
 
 def speed(work, ours, theirs, peer, each=1, at_least=None) -> Ratio:

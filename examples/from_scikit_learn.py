@@ -3,7 +3,6 @@
 Usage: from_scikit_learn.py [RULE]
 """
 
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -15,8 +14,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import regretless as rl
-
-rule = sys.argv[1] if len(sys.argv) > 1 else "auto"
 
 days = pd.read_csv(Path(__file__).with_name("electricity.csv"), parse_dates=["date"])
 weekdays = pd.get_dummies(days["date"].dt.day_name())
@@ -35,6 +32,6 @@ for train, test in TimeSeriesSplit(n_splits=10, test_size=28).split(features):
         fold[name] = model.fit(features.loc[train], demand[train]).predict(features.loc[test])
     folds.append(fold)
 
-result = rl.combine(pd.concat(folds), target="demand", rule=rule, interval=0.9)
+result = rl.combine(pd.concat(folds), target="demand", interval=0.9)
 print(result, end="\n\n")
 print(result.table.set_index("date")[["lower", "combined", "upper"]].tail(1).round(1))

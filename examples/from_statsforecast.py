@@ -3,19 +3,16 @@
 make_statsforecast_cv.py shows where the table comes from. Usage: from_statsforecast.py [RULE]
 """
 
-import sys
 from pathlib import Path
 
 import pandas as pd
 
 import regretless as rl
 
-rule = sys.argv[1] if len(sys.argv) > 1 else "auto"
-
 # The rows of cross_validation(), and then those of forecast(), whose y is empty.
 table = pd.read_csv(Path(__file__).with_name("statsforecast_cv.csv"), parse_dates=["ds", "cutoff"])
 
-result = rl.combine(table, rule=rule, report="report.html")
+result = rl.combine(table, report="report.html")
 print(result, end="\n\n")
 
 future = result.table[table["y"].isna()]

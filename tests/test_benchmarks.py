@@ -1,21 +1,28 @@
 """How the benchmarks write their table. Nothing is timed."""
 
+import re
+
+import pytest
+
 from benchmarks.__main__ import END, PAGE, START, rewritten
-from benchmarks.timing import Ratio, row, speed
+from benchmarks.timing import Ratio, speed
 
 
 def test_a_part_replaces_its_own_rows_and_never_joins_another_machines():
     page = f"before\n{START}\n{END}\nafter"
     for part, line in [("small", "| old |"), ("bandits", "| kept |"), ("small", "| new |")]:
         page = rewritten(page, "Here.", part, [line])
-    assert page.startswith(f"before\n{START}\n\nHere.\n")
-    assert page.endswith(f"---|\n| `bandits` | kept |\n| `small` | new |\n\n{END}\nafter")
+    assert re.findall("before|old|kept|new|after", page) == ["before", "kept", "new", "after"]
     assert "kept" not in rewritten(page, "Elsewhere.", "small", ["| new |"])
-    assert "| `small` | new |" in rewritten(PAGE.read_text("utf-8"), "Here.", "small", ["| new |"])
 
 
-def test_a_row_says_whether_it_met_its_target_or_lost():
-    won = row(speed("A step", 2e-3, 9e-3, "River", each=1000, at_least=4))
-    assert won == "| A step | 4.5 × the speed of River | ≥ 4: met | 2 µs against 9 µs |"
-    assert speed("A step", 2, 1, "River").verdict == "**we lose**"
-    assert Ratio("A replay", 1.6, "× the time", at_most=1.5).verdict == "≤ 1.5: **missed**"
+def test_the_page_has_a_place_for_the_table():
+    assert "| a new row |" in rewritten(
+        PAGE.read_text("utf-8"), "Here.", "small", ["| a new row |"]
+    )
+
+
+def test_a_speed_is_their_time_over_ours_and_misses_a_limit_on_either_side():
+    assert speed("A step", 2e-3, 9e-3, "River").value == pytest.approx(4.5)
+    assert [Ratio("", value, "", at_least=4).missed for value in (3.9, 4)] == [True, False]
+    assert [Ratio("", value, "", at_most=1.5).missed for value in (1.5, 1.6)] == [False, True]

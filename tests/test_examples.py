@@ -3,6 +3,7 @@
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from regretless.simulation.verifying import THEOREMS
@@ -12,18 +13,59 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.fixture
 def example(tmp_path, monkeypatch, capsys):
-    """Run an example, see that it prints and draws, and return its variables."""
+    """Run an example in an empty folder, see that it prints, and return its variables."""
 
-    def run(name):
+    def run(name, draws=True):
         monkeypatch.chdir(tmp_path)
         variables = runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
         assert capsys.readouterr().out
-        assert "simulated" in (tmp_path / f"{name}.svg").read_text()
+        assert not draws or "simulated" in (tmp_path / f"{name}.svg").read_text("utf-8")
         return variables
 
     return run
 
 
+def rmse(table, column, target):
+    return np.sqrt(((table[column] - table[target]) ** 2).mean())
+
+
+def test_from_statsforecast(example, tmp_path):
+    found = example("from_statsforecast", draws=False)
+    result, future = found["result"], found["future"]
+    assert result.experts == ["AutoETS", "Theta", "SeasonalNaive", "Naive"]
+    table = result.table.assign(mean=result.table[result.experts].mean(axis=1))
+    assert rmse(table, "combined", "y") < rmse(table, "mean", "y")
+    assert future["ds"].astype(str).tolist() == ["2015-01-01", "2015-01-02"]
+    assert future["combined"].between(future["combined-lo-80"], future["combined-hi-80"]).all()
+    assert "80% interval" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_from_scikit_learn(example):
+    result = example("from_scikit_learn", draws=False)["result"]
+    table = result.table
+    assert result.experts == ["ridge", "trees", "neighbours"]
+    errors = sorted(rmse(table, name, "demand") for name in result.experts)
+    assert rmse(table, "combined", "demand") < errors[1]
+    tomorrow = table.iloc[-1]
+    assert np.isnan(tomorrow["demand"])
+    assert tomorrow["lower"] < tomorrow["combined"] < tomorrow["upper"]
+
+
+@pytest.mark.slow
+def test_dose_finding_starts_low_and_beats_an_even_split(example):
+    found = example("dose_finding")
+    assert found["shares"][0]["10 mg"] == 1
+    assert found["shares"][-1]["40 mg"] > 0.8
+    assert found["successes"] > 1.3 * found["even_split"]
+
+
+@pytest.mark.slow
+def test_advert_choice_gains_from_the_context(example):
+    final = {name: curve[-1] for name, curve in example("advert_choice")["curves"].items()}
+    assert final["LinUCB"] > 1.15 * max(final["Thompson sampling"], final["Even split"])
+
+
+@pytest.mark.slow
 def test_the_spam_filter_recovers_when_the_words_change(example):
     late = {name: wrong[-2000:].mean() for name, wrong in example("spam")["mistakes"].items()}
     assert late["Keeps learning"] < 0.05 < 0.3 < late["Trained once"]

@@ -1,9 +1,9 @@
 """Online learning with proven regret."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from regretless.core.errors import InputError
+from regretless.core.exports import on_first_use
 
 if TYPE_CHECKING:
     from regretless import bandits, convex, experts, meta, simulation
@@ -35,30 +35,4 @@ __all__ = [
     "simulation",
     "verify",
 ]
-
-# Names are imported on first use, so that `regretless --help` loads neither numba nor Polars.
-_HOMES = {
-    "Combination": "forecast.result",
-    "Combiner": "forecast.combiner",
-    "Estimate": "offpolicy",
-    "Evaluation": "offpolicy",
-    "Forecast": "experts.forecaster",
-    "combine": "forecast.combining",
-    "evaluate": "offpolicy",
-    "load": "loading",
-    "simulate": "simulation",
-    "verify": "simulation",
-}
-_PACKAGES = ("bandits", "convex", "experts", "live", "meta", "simulation")
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"regretless.{_HOMES[name]}"), name)
-    if name in _PACKAGES:
-        return importlib.import_module(f"regretless.{name}")
-    raise AttributeError(f"module 'regretless' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__)

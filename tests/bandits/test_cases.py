@@ -84,6 +84,7 @@ def test_a_late_loss_is_divided_by_the_probability_of_its_own_round():
     assert np.diff(policy.state.regret)[0] == pytest.approx(10)
 
 
+@pytest.mark.slow
 def test_exp3_stays_finite_for_a_million_rounds():
     policy = Exp3(2, rate=0.5, seed=1)
     for _ in range(1_000_000):

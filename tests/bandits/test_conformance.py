@@ -71,6 +71,7 @@ def test_decisions_are_valid_among_any_eligible_arms(make):
 
 
 @pytest.mark.parametrize("rounds", [0, 1, 12])
+@pytest.mark.slow
 def test_frequencies_agree_with_probabilities(make, rounds):
     policy = make()
     play(policy, rounds)
@@ -140,9 +141,11 @@ def test_one_arm_is_always_played(make):
     policy = make(["a"])
     assert play(policy, 20) == ["a"] * 20
     assert policy.act(CONTEXT).probability == pytest.approx(1)
-    assert (policy.bound(20, [0]).value or 0) >= 0
+    alone, among_three = policy.bound(20, [0]).value, make().bound(20, [0, 0.3, 0.5]).value
+    assert alone is None if among_three is None else 0 <= alone < among_three
 
 
+@pytest.mark.slow
 def test_a_long_run_stays_sound(make):
     policy = make()
     assert play(policy, 30_000).count("b") > 20_000

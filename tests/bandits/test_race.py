@@ -25,6 +25,7 @@ def with_posteriors(posteriors):
 
 
 @pytest.mark.parametrize("posteriors", POSTERIORS)
+@pytest.mark.slow
 def test_probabilities_and_draws_agree_with_scipy(posteriors):
     policy, (a, b) = with_posteriors(posteriors), np.transpose(posteriors)
     picked = Counter(policy.act().arm for _ in range(40_000))
@@ -42,6 +43,7 @@ def test_a_beta_beats_a_uniform_draw_as_often_as_its_mean(posterior):
     assert chance == pytest.approx(posterior[0] / sum(posterior), abs=1e-7)
 
 
+@pytest.mark.slow
 def test_many_arms_have_their_exact_chances():
     # The highest of Beta(a, 1) draws is each with probability a/Σa.
     shapes = np.linspace(1, 50, 500)

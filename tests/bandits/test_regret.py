@@ -9,6 +9,8 @@ import pytest
 from benchmarks import contextual_rewards
 from regretless import bandits
 
+pytestmark = pytest.mark.slow
+
 
 def pseudo_regret(policy, means, rounds, rng):
     means, total = list(means), 0.0

@@ -3,10 +3,13 @@
 import math
 
 import numpy as np
+import pytest
 from scipy import stats
 
 from regretless.bandits.sampling import fill_with_gammas, fill_with_normals
 from regretless.core.compiling import driver
+
+pytestmark = pytest.mark.slow
 
 
 @driver

@@ -15,18 +15,23 @@ from numba.core import event
 
 import regretless as rl
 from regretless.core.compiling import Held, driver
+from regretless.core.compiling.variants import variant_of
 from regretless.core.exponential import exp_of_negative
+from regretless.experts.rule import _replay
+
+pytestmark = pytest.mark.usefixtures("compiled")
 
 # These two states have the same shape, which is what numba's own cache confuses.
 RULES = """
-import logging, sys
-from regretless.core.compiling import driver
+import sys
 from regretless.core.protocol import cell
-logging.basicConfig(level=logging.INFO)
+from numba.core import event
 from regretless import toys
 print("ready", flush=True)
 sys.stdin.read()
-print([toys.play(getattr(toys, name)(cell(3.0))) for name in sys.argv[1:]])
+with event.install_recorder("numba:compile") as compiled:
+    print([toys.play(getattr(toys, name)(cell(3.0))) for name in sys.argv[1:]])
+print("Compiled" * bool(compiled.buffer), end="", file=sys.stderr)
 """
 TOYS = """
 from typing import NamedTuple
@@ -90,19 +95,34 @@ def run_together(install, *jobs, script=RULES, **variables):
 def test_processes_that_race_on_an_empty_cache_get_their_own_code(install):
     raced = run_together(install, ["Doubler", "Squarer"], ["Squarer", "Doubler"], ["Squarer"])
     assert [out for out, _ in raced] == ["[6.0, 9.0]", "[9.0, 6.0]", "[9.0]"]
-    assert any("Compiling" in err for _, err in raced)
+    assert any("Compiled" in err for _, err in raced)
     assert run_together(install, ["Doubler", "Squarer"]) == [("[6.0, 9.0]", "")]
 
 
-def test_an_edited_callee_and_a_damaged_cache_run_fresh_code(install):
+def test_an_edited_callee_runs_fresh_code(install):
     assert run_together(install, ["Doubler"])[0][0] == "[6.0]"
     (install / "toy_parts.py").write_text(TOY_PARTS.replace("2 * x", "20 * x"))
     assert run_together(install, ["Doubler"])[0][0] == "[60.0]"
-    for cached in (install.parents[1] / "cache").rglob("*.nbc"):
-        cached.write_bytes(cached.read_bytes()[:100])
-    assert run_together(install, ["Doubler"])[0][0] == "[60.0]"
 
 
+@pytest.mark.parametrize(("files", "kept"), [("*.nbc", 100), ("*.nbi", 0)])
+def test_a_damaged_cache_mends_itself(install, files, kept):
+    run_together(install, ["Doubler"])
+    [cached] = (install.parents[1] / "cache").rglob(files)
+    cached.write_bytes(cached.read_bytes()[:kept])
+    assert run_together(install, ["Doubler"]) == [("[6.0]", "Compiled")]
+    assert run_together(install, ["Doubler"]) == [("[6.0]", "")]
+
+
+@pytest.mark.slow
+def test_an_edit_to_the_bridge_runs_fresh_code(install):
+    run_together(install, ["Doubler"])
+    options = install / "core" / "numba_bridge" / "options.py"
+    options.write_text(options.read_text() + "# edited")
+    assert run_together(install, ["Doubler"]) == [("[6.0]", "Compiled")]
+
+
+@pytest.mark.slow
 def test_a_module_imported_from_its_package_is_followed_and_its_neighbours_are_not(install):
     parts, neighbour = install / "core" / "toy_parts.py", install / "core" / "figures.py"
     parts.write_text(TOY_PARTS)
@@ -117,9 +137,10 @@ def test_a_module_imported_from_its_package_is_followed_and_its_neighbours_are_n
 
 def test_held_addresses_are_never_copied():
     with pytest.raises(TypeError, match="addresses"):
-        copy.deepcopy(Held((np.zeros(2),)))
+        copy.deepcopy(Held(np.zeros(2)))
 
 
+@pytest.mark.slow
 def test_a_read_only_install_with_no_home_works(install):
     # A file where a folder should be stops even root from writing.
     blocked = install / "__pycache__"
@@ -130,11 +151,12 @@ def test_a_read_only_install_with_no_home_works(install):
 
 
 def test_a_users_class_is_never_cached(install):
-    script = RULES.replace("print([", f"{USERS_CLASS}print([")
+    script = RULES.replace("with event", f"{USERS_CLASS}with event")
     assert run_together(install, ["Mine"], script=script)[0][0] == "[4.0]"
     assert not list(install.parents[1].rglob("*.nb?"))
 
 
+@pytest.mark.slow
 def test_a_second_call_compiles_nothing():
     def work(rate, dtype):
         table = np.arange(1, 13).reshape(4, 3).astype(dtype)
@@ -142,6 +164,10 @@ def test_a_second_call_compiles_nothing():
         rl.experts.Hedge(3, rate).replay(table)
 
     work(1, float)
+    was_compiled = variant_of(
+        _replay.function, (rl.experts.Hedge(3).state, np.eye(3), np.eye(3), 0, 3)
+    )
+    assert was_compiled._entry is not None
     with event.install_recorder("numba:compile") as compiled:
         work(0.5, int)
     assert not compiled.buffer

@@ -45,6 +45,7 @@ def test_the_regret_of_a_combination_is_bounded(rule, table, loss):
 
 
 @pytest.mark.parametrize("rule", [rule for rule in COMBINING_RULES if rule not in UNBOUNDED])
+@pytest.mark.slow
 def test_the_plain_mean_would_break_the_bound(rule):
     rng = np.random.default_rng(0)
     result = rl.combine(rng.random((20_000, 2)) / 4 + [0, 0.7], np.zeros(20_000), rule=rule)

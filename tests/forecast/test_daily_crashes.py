@@ -13,11 +13,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's si
 # Forks after the imports, and has each child kill itself at one step of writing.
 KILLED_AT_EACH_STEP = """
 import os, shutil, signal, sys, zipfile
-import filelock, numba, rich.table, scipy.optimize
+import filelock, rich.table
 import regretless.forecast.combining, regretless.forecast.daily, regretless.forecast.summary
 from regretless.cli.main import main
-
-numba.njit(lambda: 0)()  # It sets the compiler up.
 
 def die_at(step):
     def counting(function):
@@ -49,6 +47,7 @@ TODAY = ["combine", "today.csv", "--state", "state", "--out", "out.csv"]
 def states(tmp_path, monkeypatch, command):
     """Yesterday's state is in place. Returns it and the one that today's run must give."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("REGRETLESS_COMPILE", "0")  # The children start sooner, and round alike.
     daily_table()[:40].write_csv("yesterday.csv")
     daily_table().write_csv("today.csv")
     command("combine", "yesterday.csv", "--target", "y", "--rule", "mlpol", "--state", "state")

@@ -26,6 +26,7 @@ def loss_of(described):
 
 
 @pytest.mark.parametrize("rule", SPECS)
+@pytest.mark.slow
 def test_a_rule_gives_operas_numbers(real_data, reference, rule):
     runs = [run for run in reference["runs"] if run["rule"] == rule]
     assert runs
@@ -39,6 +40,7 @@ def test_a_rule_gives_operas_numbers(real_data, reference, rule):
         assert result.mean_loss["combined"] == pytest.approx(run["mean_loss"], rel=1e-9)
 
 
+@pytest.mark.slow
 def test_the_oracles_are_exact(real_data, reference):
     checked = 0
     for oracle in reference["oracles"]:

@@ -109,6 +109,7 @@ def test_an_interval_covers_heavy_tails_and_a_changing_scale(schedule, level):
     )
 
 
+@pytest.mark.slow
 def test_intervals_cover_on_the_real_tables(real_data):
     for path, options, _ in suite_tables(real_data / "forecasts"):
         facts = rl.combine(path, rule="mlpol", interval=0.9, **options).to_dict()
@@ -117,11 +118,13 @@ def test_intervals_cover_on_the_real_tables(real_data):
         )
 
 
+@pytest.mark.slow
 def test_pooled_flu_quantiles_beat_the_median_of_the_teams(real_data):
     assert flu_pinball(real_data / "forecasts", rule="mlpol") == pytest.approx(279.1, abs=0.05)
     assert flu_pinball(real_data / "forecasts", pool=True) <= 276
 
 
+@pytest.mark.slow
 def test_a_hub_is_read_as_it_is_and_gets_a_submission(real_data, tmp_path):
     hub = real_data / "forecasts" / "flusight-hub"
     result = rl.combine(hub, rule="mlpol", pool=True, submission=tmp_path / "us-combined")

@@ -143,6 +143,7 @@ def test_a_daily_run_says_what_it_covers(opened, tmp_path):
     assert "only the rows that this run held" in page.inner_text(".warning")
 
 
+@pytest.mark.slow
 def test_the_size_is_bounded_however_long_the_table_and_its_names(tmp_path):
     names = [f"{'預' * 300}{k}" for k in range(1200)]
     combine(noisy(2000, 0, names), interval=0.9, report=tmp_path / "report.html")

@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -123,6 +125,19 @@ def test_what_a_cluster_cannot_do_is_refused(options, cause, cluster, source, mo
     with pytest.raises(rl.InputError, match=cause):
         rl.combine(**usual | options)
     assert Path("papers/thesis.txt").exists()
+
+
+def test_a_secure_address_without_keys_is_refused_and_lets_python_exit():
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tls://127.0.0.1:{ours.getsockname()[1]}"
+        script = (
+            f"import regretless; regretless.simulate('alternating', 'ftl', scheduler={address!r})"
+        )
+        done = subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, timeout=40
+        )
+    assert f"InputError: No Dask scheduler at '{address}'" in done.stderr
 
 
 def test_an_address_where_no_scheduler_listens_is_named(command, source):

@@ -19,7 +19,7 @@ from regretless.offpolicy import evaluate
 from regretless.tables import ReadOptions, read_table
 from tests.fuzz.mutations import NUMBERS, VALUES, damaged, edited, spliced, tampered
 from tests.stored.daily import RUNS
-from tests.stored.learners import NAMES, every_learner, play
+from tests.stored.learners import NAMES, every_learner, play, play_round
 
 _SPECS = [
     "stack([mlpol, hedge(rate=0.1, prior=[1, 2, 3])], rule=boa)",
@@ -92,6 +92,20 @@ def played_specs(rng):
     assert np.isfinite(play(learner, range(20))).all(), learner
     learner.save("state")
     _must_work(rl.load, "state")
+
+
+def extreme_numbers(rng):
+    """Valid numbers from the ends of their range, where plain Python raises and numba does not."""
+    learner = every_learner()[rng.choice(sorted(_learners()))]
+    sizes = rng.sample([0.0, 5e-324, 1e-300, 1e-160, 1e-30, 1e-9, 1 - 1e-16, 1.0, 1e15, 1e50], 3)
+    signs = rng.choice([[1], [1, -1]])
+    for turn in range(20):
+        values = np.array([rng.choice(sizes) * rng.choice(signs) for _ in range(3)])
+        try:
+            answer = play_round(learner, turn, values)
+        except rl.InputError as error:
+            raise (error.__cause__ or error) from None
+        assert np.isfinite(list(answer)).all(), learner
 
 
 @np.errstate(all="ignore")  # Absurd numbers may give absurd answers.

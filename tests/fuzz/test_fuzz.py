@@ -4,9 +4,12 @@ import pytest
 
 from tests.fuzz.harness import fuzz
 
+pytestmark = pytest.mark.slow
+
 CASES = {
     "spec_texts": 150,
     "spec_options": 100,
+    "extreme_numbers": 200,
     "learner_states": 150,
     "daily_states": 25,
     "delimited_text": 12,
@@ -16,9 +19,11 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def verdicts():
-    return list(fuzz([(target, n) for target, count in CASES.items() for n in range(count)]))
+@pytest.fixture(scope="module", params=["0", "1"], ids=["plain", "compiled"])
+def verdicts(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REGRETLESS_COMPILE", request.param)
+        return list(fuzz([(target, n) for target, count in CASES.items() for n in range(count)]))
 
 
 @pytest.mark.parametrize("target", CASES)

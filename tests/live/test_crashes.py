@@ -39,6 +39,7 @@ def run_workers(url, folder):
     return [json.loads(x) for file in folder.glob("*.jsonl") for x in file.read_text().splitlines()]
 
 
+@pytest.mark.slow
 def test_every_acknowledged_call_is_in_the_log_once(store, url, tmp_path):
     store.create("at once", ["a", "b", "c"])
     store.create("waiting", ["a", "b", "c"], wait="20ms")

@@ -7,6 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from regretless import InputError
+from regretless.core.compiling.variants import Variant
 from regretless.live import Store
 from regretless.live.service.app import create_app
 from regretless.live.service.guards import LARGEST_BODY
@@ -167,6 +168,7 @@ def test_the_page_in_a_browser(service, browser, clock):
     assert faults == []
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault(service, tmp_path):
     address, _ = service
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
@@ -194,9 +196,19 @@ def test_a_wrong_route_points_to_the_right_ones(client, path, status):
 
 
 @pytest.mark.parametrize("features", ["2", '["age", ["os", "ios", "android"]]'])
-def test_stored_policies_are_loaded_at_the_start_and_learn_nothing_by_it(features):
+def test_a_policy_learns_nothing_by_being_compiled(features):
     offer = Store("sqlite://").create("offer", ["a", "b"], policy=f"lin_ucb({features})")
     before = state_of(offer)
-    offer._ledger.policy.rehearse()
+    offer._ledger.policy.compile()
     assert state_of(offer) == before
     assert offer.log().is_empty()
+
+
+@pytest.mark.slow
+def test_what_the_service_compiles_serves_later_requests(monkeypatch):
+    monkeypatch.delenv("REGRETLESS_COMPILE")
+    offer = Store("sqlite://").create("offer", ["a", "b"], policy="kl_ucb")
+    offer._ledger.policy.compile()
+    before = Variant.all_plain_seconds
+    offer.reward(offer.decide().id, 1)
+    assert Variant.all_plain_seconds == before

@@ -40,6 +40,10 @@ def blocks(markdown):
     return found
 
 
+def shell_lines(source):
+    return [shlex.split(line, comments=True) for line in source.replace("\\\n", "").splitlines()]
+
+
 def shows(shown, printed):
     """Spacing is free, and `...` stands for any text."""
     shown, printed = ("".join(text.split()) for text in (shown, printed))
@@ -78,8 +82,8 @@ class Reader(contextlib.ExitStack):
         exec(self.addressed(source), self.variables)
 
     def shell(self, source):
-        for line in source.replace("\\\n", "").splitlines():
-            match shlex.split(self.addressed(line), comments=True):
+        for line in shell_lines(self.addressed(source)):
+            match line:
                 case []:
                     pass
                 case ["regretless", "serve", *options]:

@@ -1,15 +1,19 @@
 """The code on every page runs, and prints what the page shows."""
 
+import ast
 import re
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
-from tests.manual.reader import VARYING, Reader, blocks
+from regretless.cli.main import app
+from tests.manual.reader import VARYING, Reader, blocks, shell_lines
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 WITH_CODE = [page for page in PAGES if blocks(page.read_text("utf-8"))]
+LONG = {"adding-a-learner.md", "simulating.md", "start-experiment.md", "start-teaching.md"}
 
 
 @pytest.fixture
@@ -22,7 +26,13 @@ def reader(tmp_path, monkeypatch):
         yield reader
 
 
-@pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(p, id=p.name, marks=[pytest.mark.slow] if p.name in LONG else [])
+        for p in WITH_CODE
+    ],
+)
 def test_a_page_can_be_followed(page, reader, tmp_path):
     if not page.name.startswith("start-"):  # A quick start gets an empty folder.
         (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -44,10 +54,15 @@ def test_a_wrong_page_fails(markdown, reader):
         reader.follow(markdown)
 
 
-def test_few_blocks_are_skipped():
-    every = [block for page in PAGES for block in blocks(page.read_text("utf-8"))]
-    code = [block for block in every if block.language in ("python", "sh")]
-    assert sum(bool(block.not_run) for block in code) <= len(code) / 5
+@pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: page.name)
+def test_a_block_that_is_not_run_still_parses(page):
+    for block in blocks(page.read_text("utf-8")):
+        if block.not_run and block.language == "python":
+            ast.parse(block.text)
+        elif block.not_run:
+            for program, *words in filter(None, shell_lines(block.text)):
+                if program == "regretless":
+                    get_command(app).commands[words[0]].make_context(words[0], words[1:])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

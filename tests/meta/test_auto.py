@@ -78,6 +78,7 @@ def test_a_wrong_composition_is_refused(rule, message):
         rl.Combiner(2, rule)
 
 
+@pytest.mark.slow
 def test_it_beats_opera_on_the_real_tables(real_data):
     ratios = [
         rmse(path, **options) / reference["opera_mlpol"]

@@ -83,6 +83,7 @@ def greedy_log(rng, means, rows):
 
 
 @pytest.mark.parametrize("means", [[0.002, 0.004, 0.01], [0.4, 0.5, 0.55]])
+@pytest.mark.slow
 def test_intervals_cover_on_adaptive_logs(means):
     rng, missed = np.random.default_rng(2), np.zeros(4)
     for _ in range(100):

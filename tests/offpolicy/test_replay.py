@@ -9,6 +9,7 @@ MEANS = [0.3, 0.7]
 
 
 @pytest.mark.parametrize("learner", ["Thompson", "Exp3"])
+@pytest.mark.slow
 def test_a_replay_earns_what_the_learner_earns_live_though_the_log_favours_the_worse_arm(learner):
     rng, live = np.random.default_rng(0), []
     for seed in range(40):

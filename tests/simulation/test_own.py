@@ -255,7 +255,9 @@ def test_a_picture_draws_each_bound_or_says_why_not(tmp_path):
     assert shown(bounds=False) == [False, False, False]
 
 
-def test_what_cannot_be_compiled_is_explained():
+def test_what_cannot_be_compiled_is_explained(monkeypatch):
+    monkeypatch.delenv("REGRETLESS_COMPILE")
+
     class Counting(Cycling):
         def learn(self, ticket, context, loss):
             self.arms += 1

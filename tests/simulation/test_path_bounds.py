@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -10,6 +11,8 @@ from hypothesis.extra.numpy import arrays
 from regretless import experts, meta
 from regretless.simulation import simulate
 from regretless.simulation.theorems.combining import adahedge_bound
+
+pytestmark = pytest.mark.slow
 
 RATES = st.floats(0.01, 20)
 

@@ -23,6 +23,7 @@ def drawn(spec, rounds):
 
 
 @pytest.mark.parametrize("problem", ["garivier_cappe", "two_arm"])
+@pytest.mark.slow
 def test_regret_agrees_with_river_and_smpybandits(real_data, problem):
     reference = json.loads((real_data / "reference/bandit_regret.json").read_text())
     theirs = reference["stochastic"]["problems"][problem]
@@ -35,6 +36,7 @@ def test_regret_agrees_with_river_and_smpybandits(real_data, problem):
             assert abs(found.mean - row["mean"]) < 3 * math.hypot(found.stderr, row["se"])
 
 
+@pytest.mark.slow
 def test_coins_are_fair_and_independent():
     chances = np.array([0.0, 0.02, 0.5, 0.5, 1.0])
     losses, _ = drawn(f"bernoulli({chances.tolist()})", 200_000)
@@ -45,6 +47,7 @@ def test_coins_are_fair_and_independent():
     assert stats.chisquare(np.bincount(patterns.astype(int))).pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_means_switch_and_drift():
     losses, means = drawn("switching([1, 0, 0], period=25_000)", 100_000)
     assert (losses == means).all()
@@ -92,6 +95,7 @@ def test_each_kind_of_regret_is_its_definition():
     assert np.mean(arms) == pytest.approx(0.75, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_rule_plays_as_it_does_outside_the_simulator():
     table = np.random.default_rng(0).random((70_000, 3)) * [1, 2, 3]
     outside = rl.experts.Hedge(3, rate=0.01)
@@ -123,6 +127,7 @@ def test_learners_face_the_same_draws():
     np.testing.assert_allclose(first.expected_regret.paths, second.expected_regret.paths, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_rounds():
     def peak(rounds):
         tracemalloc.start()
@@ -135,6 +140,7 @@ def test_memory_does_not_grow_with_the_rounds():
     assert peak(3_000_000) < 1.2 * peak(300_000)
 
 
+@pytest.mark.slow
 def test_long_work_shows_progress_and_an_interrupt_stops_every_thread(monkeypatch, caplog):
     class Interrupting(logging.Handler):
         def emit(self, record):
@@ -181,6 +187,7 @@ def test_no_bound_is_shown_where_its_assumptions_fail(environment, learner, reas
     assert reason in found.bound_reason
 
 
+@pytest.mark.slow
 def test_hedge_outside_the_unit_range_has_only_the_bound_of_its_path():
     found = simulate("gaussian([0, 0], noise=30)", "hedge", rounds=400)[0]
     assert found.bound_curve is None
@@ -193,18 +200,21 @@ def test_the_adversary_defeats_the_leader_and_not_hedge():
     assert hedge.expected_regret.mean < 40
 
 
+@pytest.mark.slow
 def test_thompsons_probabilities_are_worked_out_only_for_an_adversary():
     assert simulate(TWO_ARMS, "thompson", rounds=50)[0].expected_regret is None
     found = simulate("adversary", "thompson", rounds=50, runs=100)[0]
     assert abs(found.expected_regret.mean - found.regret.mean) < 3 * found.regret.stderr
 
 
+@pytest.mark.slow
 def test_a_contextual_policy_beats_every_fixed_arm():
     blind, sighted = simulate("contextual", ["ucb", "lin_ucb"], rounds=3000, runs=4).learners
     assert sighted.pseudo_regret.mean < -400
     assert 0 < sighted.dynamic_regret.mean < blind.dynamic_regret.mean / 4
 
 
+@pytest.mark.slow
 def test_a_reward_range_rescales_the_losses_and_the_bound():
     table = np.random.default_rng(0).random((500, 2)) * [1, 0.5]
     unit = simulate(table, "exp3")[0]

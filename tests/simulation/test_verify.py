@@ -50,6 +50,7 @@ def failures(theorem):
 
 
 @pytest.mark.parametrize("theorem", range(1, len(THEOREMS) + 1))
+@pytest.mark.slow
 def test_each_theorem_holds_where_its_control_fails(theorem):
     checks = rl.verify([theorem]).checks
     assert [found.name for found in checks if not found.holds] == []
@@ -59,6 +60,7 @@ def test_each_theorem_holds_where_its_control_fails(theorem):
 
 
 @pytest.mark.parametrize(("theorem", "ours", "broken", "failing"), STAND_INS)
+@pytest.mark.slow
 def test_a_wrong_learner_fails(monkeypatch, theorem, ours, broken, failing):
     stand_in(monkeypatch, ours, broken)
     assert failing in failures(theorem)
@@ -72,6 +74,7 @@ def test_a_rule_that_muddles_its_weights_fails(monkeypatch, theorem, rule):
     assert rule in failures(theorem)
 
 
+@pytest.mark.slow
 def test_exp3_without_the_division_fails(monkeypatch):
     learn = rl.bandits.Exp3.learn_logged
 

@@ -49,10 +49,10 @@ def numbers(turn):
 
 def play(learner, turns):
     """Teach it those rounds, and return what it answered in each, as one list of numbers."""
-    return [float(number) for turn in turns for number in _round(learner, turn, numbers(turn))]
+    return [float(number) for turn in turns for number in play_round(learner, turn, numbers(turn))]
 
 
-def _round(learner, turn, values):
+def play_round(learner, turn, values):
     match learner:
         case Forecaster():
             # Outcomes come a round late, so that a forecast always waits in the saved state.

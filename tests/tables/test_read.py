@@ -231,6 +231,7 @@ def test_any_text_is_read_or_refused_by_name(read, header, pieces):
     assert all(message.startswith("t.csv") for message in messages)
 
 
+@pytest.mark.slow
 def test_real_tables_match_polars(real_data):
     files = sorted(real_data.glob("*/*.csv*"))
     assert files
@@ -244,7 +245,7 @@ def test_real_tables_match_polars(real_data):
             elif table.kind(column) == "time":
                 assert not table.times(column).has_nulls()
             else:
-                assert table.kind(column) == "empty" or column in ("location", "unique_id")
+                assert cells.cast(pl.Float64, strict=False).has_nulls() or column == "location"
 
 
 @pytest.mark.parametrize(

@@ -1,34 +1,14 @@
 """One round of a policy, seen from Python: the compiled calls, and the choice that they make."""
 
-import functools
 import math
 import struct
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from regretless.bandits.arms import Arm
 from regretless.bandits.protocol import PROBABILITY, Policy
-from regretless.core.compiling import Held, hold, step
-
-
-@step
-def _act(held: Held, for_real: bool) -> int:
-    policy, eligible, context, ticket, _, rng, spare_rng = held.contents
-    return int(policy.act(eligible, context, ticket, rng if for_real else spare_rng))
-
-
-@step
-def _learn(held: Held, loss: float) -> None:
-    policy, _, context, ticket, _, _, _ = held.contents
-    policy.learn(ticket, context, loss)
-
-
-@step
-def _weigh(held: Held) -> None:
-    policy, _, _, ticket, chances, _, _ = held.contents
-    policy.probabilities(ticket, chances)
+from regretless.core.compiling import Held, step
 
 
 def own_generator(seed: int | None) -> np.random.Generator:
@@ -36,7 +16,7 @@ def own_generator(seed: int | None) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=tuple(b"arms")))
 
 
-class Desk:
+class Desk(Held):
     """A policy's state, with the buffers through which Python and compiled code talk."""
 
     def __init__(
@@ -45,34 +25,33 @@ class Desk:
         self.policy, self.arms, self.kind = policy, arms, kind
         self.eligible = np.ones(len(arms), np.bool_)
         self._chances = np.zeros(len(arms))
-        self._rng = rng
         # A round's ticket and then its context. Plain bytes are the cheapest way in and out.
         record = np.zeros(len(policy.layout()) + width)
         self.ticket, self.context = np.split(record, [len(record) - width])
         self.record = record.data.cast("B")
+        buffers = (self.eligible, self.context, self.ticket, self._chances)
+        super().__init__(policy, *buffers, rng, np.random.default_rng(0))
 
-    @functools.cached_property
-    def act(self) -> Callable[[bool], int]:
+    @step
+    def act(self, for_real: bool) -> int:
         """Fill the ticket. Unless it is for real, the policy's generator is left alone."""
-        return functools.partial(_act.compiled_for(self._held, True), self._held)
+        policy, eligible, context, ticket, _, rng, spare_rng = self.contents
+        return int(policy.act(eligible, context, ticket, rng if for_real else spare_rng))
 
-    @functools.cached_property
-    def learn(self) -> Callable[[float], None]:
-        return functools.partial(_learn.compiled_for(self._held, 0.0), self._held)
+    @step
+    def learn(self, loss: float) -> None:
+        policy, _, context, ticket, _, _, _ = self.contents
+        policy.learn(ticket, context, loss)
 
     def probabilities(self) -> dict[Arm, float]:
         """Those of the round whose ticket is on the desk."""
         self._weigh()
         return dict(zip(self.arms, self._chances.tolist(), strict=True))
 
-    @functools.cached_property
-    def _weigh(self) -> Callable[[], None]:
-        return functools.partial(_weigh.compiled_for(self._held), self._held)
-
-    @functools.cached_property
-    def _held(self) -> Held:
-        buffers = (self.eligible, self.context, self.ticket, self._chances)
-        return hold((self.policy, *buffers, self._rng, np.random.default_rng(0)))
+    @step
+    def _weigh(self) -> None:
+        policy, _, _, ticket, chances, _, _ = self.contents
+        policy.probabilities(ticket, chances)
 
 
 class Choice:

@@ -7,6 +7,7 @@ from numpy.random import Generator
 from regretless.bandits.protocol import ARM, DETAILS, PROBABILITY, Mask
 from regretless.core.compiling import kernel, larger
 from regretless.core.protocol import Vector
+from regretless.core.rounding import ROUNDING
 
 
 @kernel
@@ -15,7 +16,7 @@ def draw_from(weights: Vector, total: float, rng: Generator) -> int:
     drawn, reached, passed = rng.random() * total, 0.0, 0
     for k in range(len(weights)):
         reached += weights[k]
-        passed += reached <= drawn
+        passed += 1 if reached <= drawn else 0
     # Rounding may carry the draw past the end.
     passed = min(passed, len(weights) - 1)
     while passed > 0 and weights[passed] == 0.0:
@@ -44,17 +45,17 @@ def recorded_probabilities(ticket: Vector, chances: Vector) -> None:
 @kernel
 def play_highest(eligible: Mask, ticket: Vector, rng: Generator) -> int:
     """Play the eligible arm with the highest score in the ticket. Ties are broken at random."""
-    scores = ticket[DETAILS:]
-    best, arm, ties = -math.inf, 0, 0
+    scores = ticket[DETAILS : DETAILS + len(eligible)]
     for k in range(len(eligible)):
-        score = scores[k] = scores[k] if eligible[k] else -math.inf
-        ties = 1 if score > best else ties + (score == best)
-        arm = k if score > best else arm
-        best = larger(best, score)
+        scores[k] = scores[k] if eligible[k] else -math.inf
+    best, ties = highest(scores)
+    arm = 0
+    for k in range(len(eligible) - 1, -1, -1):
+        arm = k if scores[k] >= best else arm
     if ties > 1:
         for _ in range(int(rng.random() * ties)):
             arm = min(arm + 1, len(eligible) - 1)
-            while arm + 1 < len(eligible) and scores[arm] != best:
+            while arm + 1 < len(eligible) and scores[arm] < best:
                 arm += 1
     ticket[ARM], ticket[PROBABILITY] = arm, 1.0 / ties
     return arm
@@ -66,17 +67,18 @@ def share_among_highest(ticket: Vector, chances: Vector) -> None:
     scores = ticket[DETAILS : DETAILS + len(chances)]
     best, ties = highest(scores)
     for k in range(len(chances)):
-        chances[k] = 1.0 / ties if scores[k] == best else 0.0
+        chances[k] = 1.0 / ties if scores[k] >= best else 0.0
 
 
 @kernel
 def highest(scores: Vector) -> tuple[float, int]:
-    """The highest score, and how many arms have it."""
+    """The least score that ties with the highest but for rounding, and how many arms reach it."""
     best, ties = -math.inf, 0
     for k in range(len(scores)):
         best = larger(best, scores[k])
+    best -= ROUNDING * (1.0 + abs(best)) if abs(best) < math.inf else 0.0
     for k in range(len(scores)):
-        ties += scores[k] == best
+        ties += 1 if scores[k] >= best else 0
     return best, ties
 
 

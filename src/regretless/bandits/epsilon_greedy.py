@@ -40,7 +40,7 @@ class GreedyState(NamedTuple):
         epsilon = min(self.epsilon / (self.rounds[0] + 1.0 if self.decreasing else 1.0), 1.0)
         exploring, exploiting = epsilon / count_eligible(eligible), (1.0 - epsilon) / ties
         for k in range(len(eligible)):
-            chance = exploring + exploiting if cells[k] == best else exploring
+            chance = exploring + exploiting if cells[k] >= best else exploring
             cells[k] = chance if eligible[k] else 0.0
         return play_by_weight(len(eligible), 1.0, ticket, rng)
 

@@ -83,7 +83,7 @@ def fill_with_gammas(draws: Vector, shapes: Vector, rng: Generator) -> None:
     """
     fill_with_normals(draws, rng)
     for i in range(len(draws)):
-        draws[i] /= math.sqrt(9.0 * shapes[i] - 3.0)
+        draws[i] /= np.sqrt(9.0 * shapes[i] - 3.0)
     i = -1
     while i < len(draws):
         i, budget = _accept_cheaply(draws, shapes, i + 1, rng.standard_exponential())

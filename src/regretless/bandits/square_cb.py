@@ -33,7 +33,7 @@ def weigh_by_inverse_gap(eligible: Mask, gamma: float, cells: Vector) -> None:
             1.0 / (arms + gamma * (best - cells[k])) if eligible[k] and cells[k] < best else 0.0
         )
     for k in range(len(cells)):
-        if cells[k] == best:
+        if cells[k] >= best:
             cells[k] = (1.0 - others) / ties
         else:
             cells[k] = 1.0 / (arms + gamma * (best - cells[k])) if eligible[k] else 0.0

@@ -25,7 +25,7 @@ from regretless.core import checks
 from regretless.core.compiling import larger
 from regretless.core.errors import InputError, quoted
 from regretless.core.protocol import PerAction, Scratch, Vector
-from regretless.experts.exponential_weights import shrink
+from regretless.core.vectors import shrink
 
 FLAT_PRIOR = (1.0, 1.0)
 

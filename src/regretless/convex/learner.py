@@ -1,17 +1,17 @@
 """The handle on a learner that plays a point and sees a gradient."""
 
-import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from regretless.convex.domains import Domain
 from regretless.convex.protocol import Curvature, Optimiser
 from regretless.convex.routes import Routes
 from regretless.core import checks
-from regretless.core.compiling import Held, hold, step
+from regretless.core.compiling import Held, Job, driver, step
 from regretless.core.errors import InputError
 from regretless.core.handle import Learner
 from regretless.core.protocol import Vector
@@ -19,15 +19,25 @@ from regretless.core.protocol import Vector
 LARGEST_GRADIENT = 1e50
 
 
-@step
-def _play(held: Held, tickets: Vector, gradients: Vector, acting: bool, learning: bool) -> None:
-    """One entry point serves a step and a batch, which halves the time spent compiling."""
-    optimiser, rng = held.contents
-    for row in range(len(tickets)):
-        if acting:
-            optimiser.act(tickets[row], rng)
-        if learning:
-            optimiser.learn(tickets[row], gradients[row])
+class _Steps(Held):
+    @step
+    def act(self) -> None:
+        optimiser, ticket, _, rng = self.contents
+        optimiser.act(ticket, rng)
+
+    @step
+    def learn(self) -> None:
+        optimiser, ticket, gradient, _ = self.contents
+        optimiser.learn(ticket, gradient)
+
+
+@driver
+def _replay(
+    optimiser: Optimiser, tickets: Vector, gradients: Vector, rng: Generator, first: int, last: int
+) -> None:
+    for row in range(first, last):
+        optimiser.act(tickets[row], rng)
+        optimiser.learn(tickets[row], gradients[row])
 
 
 def numbers(what: str, values: ArrayLike, width: int, *, table: bool = False) -> Vector:
@@ -60,13 +70,14 @@ class ConvexLearner(Learner[Optimiser]):
         self._rng = np.random.default_rng(options.get("seed") if self.is_random else 0)
         self._ticket = np.zeros((1, len(state.layout())))
         self._point = self._ticket[0, : domain.dimension]
-        self._gradient = np.zeros((1, domain.dimension))
+        self._gradient = np.zeros(domain.dimension)
+        self._steps = _Steps(self.state, self._ticket[0], self._gradient, self._rng)
         self._acted = self._learned_late = False
 
     def act(self) -> Vector:
         """The point for this round. It stays the same until something is learned."""
         if not self._acted:
-            self._compiled(self._ticket, self._gradient, True, False)
+            self._steps.act()
             self._acted = True
         return self._point.copy()
 
@@ -80,7 +91,7 @@ class ConvexLearner(Learner[Optimiser]):
         now = self.act()
         if then is not None and (then != now).any():
             self._point[:], self._learned_late = then, True
-        self._compiled(self._ticket, self._gradient, False, True)
+        self._steps.learn()
         self._acted = False
 
     def replay(self, gradients: ArrayLike) -> Vector:
@@ -91,7 +102,7 @@ class ConvexLearner(Learner[Optimiser]):
         if begun:
             tickets[:1] = self._ticket
             self.learn(table[0])
-        self._compiled(tickets[begun:], table[begun:], True, True)
+        Job(_replay, len(table) - begun).run(self.state, tickets[begun:], table[begun:], self._rng)
         return tickets[:, : len(self._point)]
 
     def bound(self, *, exp_concavity: float = 0.0, strong_convexity: float = 0.0) -> float | None:
@@ -111,12 +122,6 @@ class ConvexLearner(Learner[Optimiser]):
         if isinstance(self.domain, Routes) and (array < 0).any():
             raise InputError("The time that a road took cannot be negative.")
         return array
-
-    @functools.cached_property
-    def _compiled(self) -> Callable[[Vector, Vector, bool, bool], None]:
-        held = hold((self.state, self._rng))
-        entry = _play.compiled_for(held, self._ticket, self._gradient, True, True)
-        return functools.partial(entry, held)
 
     def _extras(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         flags = {"acted": self._acted, "learned_late": self._learned_late}

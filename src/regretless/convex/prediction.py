@@ -1,8 +1,7 @@
 """Linear and logistic prediction: features are shown before the learner acts."""
 
-import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,7 +13,7 @@ from regretless.convex.domains import Box, Domain
 from regretless.convex.learner import ConvexLearner
 from regretless.convex.protocol import Optimiser
 from regretless.core import catalog, checks
-from regretless.core.compiling import Held, hold, step
+from regretless.core.compiling import Held, Job, driver, step
 from regretless.core.errors import InputError, quoted
 from regretless.core.handle import Learner
 from regretless.core.protocol import Scratch, Vector
@@ -38,7 +37,7 @@ class PredictorState(NamedTuple):
 
     def value(self, features: Vector, ticket: Vector) -> float:
         score: float = dot(features, ticket) + ticket[len(features)]
-        return 1.0 / (1.0 + math.exp(-score)) if self.logistic else score
+        return 1.0 / (1.0 + np.exp(-score)) if self.logistic else score
 
     def learn(self, ticket: Vector, features: Vector, outcome: float) -> None:
         # Half the squared error and the log loss have this same slope in the score.
@@ -52,14 +51,25 @@ class PredictorState(NamedTuple):
         return self.optimiser.layout()
 
 
-@step
-def _play(held: Held, table: Vector, values: Vector, acting: bool) -> None:
+class _Steps(Held):
+    @step
+    def predict(self, features: Vector) -> float:
+        predictor, ticket, rng = self.contents
+        return float(predictor.act(features, ticket, rng))
+
+    @step
+    def learn(self, features: Vector, outcome: float) -> None:
+        predictor, ticket, _ = self.contents
+        predictor.learn(ticket, features, outcome)
+
+
+@driver
+def _replay(contents: Any, table: Vector, values: Vector, first: int, last: int) -> None:
     """`values` holds the outcomes at first, NaN where there is none, and then the predictions."""
-    predictor, ticket, rng = held.contents
-    for row in range(len(table)):
+    predictor, ticket, rng = contents
+    for row in range(first, last):
         outcome = values[row]
-        if acting:
-            values[row] = predictor.act(table[row], ticket, rng)
+        values[row] = predictor.act(table[row], ticket, rng)
         if not math.isnan(outcome):
             predictor.learn(ticket, table[row], outcome)
 
@@ -102,8 +112,8 @@ class Predictor(Learner[PredictorState]):
         state = PredictorState(_optimiser(learner, domain), self._logistic, gradient)
         super().__init__(self.features, state, {"learner": learner, "limit": limit})
         self._ticket = np.zeros(len(state.layout()))
-        # `_optimiser` refuses a learner that would draw from it.
-        self._rng = np.random.default_rng(0)
+        # `_optimiser` refuses a learner that would draw from the generator.
+        self._steps = _Steps(self.state, self._ticket, np.random.default_rng(0))
 
     @property
     def weights(self) -> dict[str, float]:
@@ -118,9 +128,7 @@ class Predictor(Learner[PredictorState]):
     def predict(self, features: ArrayLike | Mapping[str, float]) -> Prediction:
         """Predict from a value for each feature. One that is left out, or NaN, counts as 0."""
         given = _usable(checks.per_action("The features", features, self.features))
-        value = np.array([math.nan])
-        self._compiled(given[np.newaxis], value, True)
-        return Prediction(float(value[0]), given, self._ticket.copy())
+        return Prediction(self._steps.predict(given), given, self._ticket.copy())
 
     def learn(self, prediction: Prediction, outcome: float) -> None:
         """Take the outcome of a prediction, at any later time and in any order."""
@@ -130,7 +138,7 @@ class Predictor(Learner[PredictorState]):
         if np.isnan(value):
             raise InputError("The outcome is missing.")
         self._ticket[:] = prediction._ticket
-        self._compiled(prediction._features[np.newaxis], value.reshape(1), False)
+        self._steps.learn(prediction._features, float(value))
 
     def replay(self, features: ArrayLike, outcomes: ArrayLike) -> Vector:
         """Predict and learn each row in turn, and return the predictions. NaN is not learned."""
@@ -140,7 +148,7 @@ class Predictor(Learner[PredictorState]):
         if table.ndim != 2 or table.shape[1] != len(self.features):
             raise InputError(f"The features must be a table of {len(self.features)} columns.")
         values = self._outcomes(outcomes, (len(table),))
-        self._compiled(table, values, True)
+        Job(_replay, len(table)).run(self._steps.contents, table, values)
         return values
 
     def _by_name(self, frame: Any, columns: list[Any]) -> Any:
@@ -158,12 +166,6 @@ class Predictor(Learner[PredictorState]):
         if (outside := values[(values < low) | (values > high)]).size:
             raise InputError(f"An outcome must be from {low:g} to {high:g}, not {outside[0]:g}.")
         return values
-
-    @functools.cached_property
-    def _compiled(self) -> Callable[[Vector, Vector, bool], None]:
-        held = hold((self.state, self._ticket, self._rng))
-        entry = _play.compiled_for(held, np.zeros((1, 1)), np.zeros(1), True)
-        return functools.partial(entry, held)
 
 
 class LinearRegression(Predictor):

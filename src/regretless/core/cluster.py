@@ -1,7 +1,6 @@
 """Running independent tasks on a Dask cluster. Placing them and retrying them is Dask's work."""
 
 import contextlib
-import importlib.metadata
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -31,16 +30,27 @@ def connected(scheduler: Scheduler) -> Iterator[Any]:
     with contextlib.ExitStack() as closing:
         client: Any = scheduler
         if isinstance(scheduler, str) and scheduler.strip():
-            try:
-                client = closing.enter_context(Client(scheduler, set_as_default=False))  # type: ignore[no-untyped-call]
-            except (OSError, ValueError) as error:
-                raise InputError(f"No Dask scheduler at {quoted(scheduler)}: {error}") from None
+            client = closing.enter_context(_client_at(scheduler))
         if not isinstance(client, Client) or client.status != "running":
             raise InputError(
                 f"--scheduler is an address or an open Dask client, not {quoted(scheduler)}."
             )
         _check_workers(client)
         yield client
+
+
+def _client_at(address: str) -> Any:
+    from distributed import Client
+
+    # Made in two steps, as one that fails to connect must be closed, or it stalls Python's exit.
+    client: Any = Client.__new__(Client)
+    try:
+        client.__init__(address, set_as_default=False)
+    except (OSError, TypeError, ValueError) as error:
+        with contextlib.suppress(Exception):
+            client.close()
+        raise InputError(f"No Dask scheduler at {quoted(address)}: {error}") from None
+    return client
 
 
 def threads_of(client: Any) -> int:
@@ -72,6 +82,8 @@ def gathered(client: Any, futures: list[Any]) -> list[Any]:
 
 
 def _check_workers(client: Any) -> None:
+    import importlib.metadata
+
     ours = importlib.metadata.version("regretless")
     versions = client.run(importlib.metadata.version, "regretless", on_error="return")
     if not versions:

@@ -19,6 +19,10 @@ class InputError(ValueError):
     """
 
 
+class CompileError(Exception):
+    """numba refused some code, which happens only to a user's own."""
+
+
 def quoted(value: object) -> str:
     """A user's value, short enough for a message and with control characters escaped."""
     text = repr(value)

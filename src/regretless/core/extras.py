@@ -1,7 +1,6 @@
 """The optional parts, and how to install one that is missing."""
 
 import importlib.util
-from importlib import metadata
 
 from regretless.core.errors import InputError
 
@@ -26,6 +25,8 @@ def require(extra: str, feature: str) -> None:
 
 def install_line(extra: str) -> str:
     """It names the extra's own packages, so that it works wherever regretless came from."""
+    from importlib import metadata
+
     declared = (line.partition(";") for line in metadata.requires("regretless") or ())
     wanted = [f'"{package}"' for package, _, marker in declared if f"'{extra}'" in marker]
     return " ".join(["pip install", *wanted])

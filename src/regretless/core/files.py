@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -67,7 +66,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def _drafting(target: Path) -> Iterator[BinaryIO]:
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.draft")
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.draft")
     try:
         with draft.open("xb") as stream:
             if target.exists():

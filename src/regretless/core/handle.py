@@ -2,16 +2,19 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from regretless.core import saving
-from regretless.core.files import PathLike
 from regretless.core.protocol import State
 from regretless.core.specs import Spec
 from regretless.core.state import learned_arrays, packed, restore
+
+# Most scripts save nothing, and need not wait for these.
+if TYPE_CHECKING:
+    from regretless.core.files import PathLike
+    from regretless.core.saving import Saved
 
 S = TypeVar("S", bound=State)
 
@@ -44,23 +47,27 @@ class Learner(Generic[S]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.spec}>"
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: "PathLike") -> None:
         """Write the learner to one file, for `regretless.load`. A crash leaves the old file."""
-        saving.write(path, self._snapshot())
+        from regretless.core.saving import write
+
+        write(path, self._snapshot())
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copying field by field would cut the state loose from its buffer and compiled side.
         return type(self).resumed, (self._snapshot(),)
 
     @classmethod
-    def resumed(cls, saved: saving.Saved) -> Self:
+    def resumed(cls, saved: "Saved") -> Self:
         build: Any = cls
         learner: Self = build(saved.details["problem"], **saved.details["options"])
         restore(learned_arrays(learner.state), saved.arrays)
         learner._resume_extras(saved.details["extras"], saved.arrays)
         return learner
 
-    def _snapshot(self) -> saving.Saved:
+    def _snapshot(self) -> "Saved":
+        from regretless.core.saving import Saved
+
         extras, arrays = self._extras()
         details = {
             "learner": self.name,
@@ -68,7 +75,7 @@ class Learner(Generic[S]):
             "options": self._options,
             "extras": extras,
         }
-        return saving.Saved("learner", details, learned_arrays(self.state) | arrays)
+        return Saved("learner", details, learned_arrays(self.state) | arrays)
 
     def _extras(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """What a kind of handle keeps beside the state, such as waiting tickets or a generator."""

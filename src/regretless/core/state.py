@@ -32,10 +32,29 @@ def packed(state: S) -> tuple[S, Vector]:
     buffer = np.concatenate([np.empty(0), *(array.ravel() for array in arrays.values())])
     spans = _spans(arrays)
 
-    def moved(path: str, array: Vector) -> Vector:
-        return buffer[spans[path]].reshape(array.shape) if path in spans else array.copy()
+    def moved(path: str, leaf: Any) -> Any:
+        if not isinstance(leaf, np.ndarray):
+            return leaf
+        return buffer[spans[path]].reshape(leaf.shape) if path in spans else leaf.copy()
 
-    return _rebuilt(state, moved), buffer
+    return with_leaves(state, moved), buffer
+
+
+def leaves(node: Any) -> Iterator[Any]:
+    """The arrays and numbers inside nested tuples, in order."""
+    if isinstance(node, tuple):
+        for child in node:
+            yield from leaves(child)
+    else:
+        yield node
+
+
+def with_leaves(node: Any, change: Callable[[str, Any], Any], path: str = "") -> Any:
+    """The same nested tuples, with `change(path, leaf)` in place of each leaf."""
+    if not isinstance(node, tuple):
+        return change(path, node)
+    parts = [with_leaves(child, change, _joined(path, name)) for name, child in _children(node)]
+    return getattr(node, "_make", tuple)(parts)
 
 
 def split_buffers(state: object, buffers: Vector) -> dict[str, Vector]:
@@ -113,15 +132,6 @@ def _learned(
             if role is Role.OWN_ACTIONS and inner is not Role.UNSAVED:
                 inner = role
             yield from _learned(child, _joined(path, name), inner)
-
-
-def _rebuilt(node: Any, change: Callable[[str, Vector], Vector], path: str = "") -> Any:
-    if isinstance(node, np.ndarray):
-        return change(path, node)
-    if not isinstance(node, tuple):
-        return node
-    parts = [_rebuilt(child, change, _joined(path, name)) for name, child in _children(node)]
-    return getattr(node, "_make", tuple)(parts)
 
 
 def _children(node: tuple[Any, ...]) -> Iterator[tuple[str, Any]]:

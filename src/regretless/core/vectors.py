@@ -3,7 +3,7 @@
 import math
 
 from regretless.core.compiling import kernel
-from regretless.core.protocol import Vector
+from regretless.core.protocol import Indices, Vector
 
 _LEAST_PIVOT = 1e-15
 
@@ -13,6 +13,22 @@ def copy_into(target: Vector, source: Vector) -> None:
     """Fill the start of `target`."""
     for i in range(len(source)):
         target[i] = source[i]
+
+
+@kernel
+def run_of(starts: Indices, row: int) -> int:
+    """Which run of rows holds `row`, given where each run starts and where the last one ends."""
+    low, high = 0, len(starts) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if starts[middle] <= row else (low, middle)
+    return low
+
+
+@kernel
+def shrink(values: Vector, keep: float) -> None:
+    for k in range(len(values)):
+        values[k] *= keep
 
 
 @kernel

@@ -1,14 +1,19 @@
 """Learners that see the loss of every action, or the forecast of every expert."""
 
-from regretless.experts.adahedge import AdaHedge
-from regretless.experts.boa import BOA
-from regretless.experts.fixed_share import FixedShare
-from regretless.experts.follow_the_leader import FollowTheLeader
-from regretless.experts.hedge import Hedge
-from regretless.experts.median import Median
-from regretless.experts.mlpol import MLpol
-from regretless.experts.mlprod import MLprod
-from regretless.experts.ridge import Ridge
+from typing import TYPE_CHECKING
+
+from regretless.core.exports import on_first_use
+
+if TYPE_CHECKING:
+    from regretless.experts.adahedge import AdaHedge
+    from regretless.experts.boa import BOA
+    from regretless.experts.fixed_share import FixedShare
+    from regretless.experts.follow_the_leader import FollowTheLeader
+    from regretless.experts.hedge import Hedge
+    from regretless.experts.median import Median
+    from regretless.experts.mlpol import MLpol
+    from regretless.experts.mlprod import MLprod
+    from regretless.experts.ridge import Ridge
 
 __all__ = [
     "BOA",
@@ -21,3 +26,4 @@ __all__ = [
     "Median",
     "Ridge",
 ]
+__getattr__, __dir__ = on_first_use(__name__)

@@ -9,7 +9,8 @@ from regretless.core import checks
 from regretless.core.compiling import larger
 from regretless.core.exponential import exp_of_negative
 from regretless.core.protocol import Cell, PerAction, Setting, Vector, cell
-from regretless.experts.exponential_weights import exponentiate, shrink
+from regretless.core.vectors import shrink
+from regretless.experts.exponential_weights import exponentiate
 from regretless.experts.mixture import MEAN_LOSS
 from regretless.experts.protocol import TINY
 from regretless.experts.rule import ExpertRule

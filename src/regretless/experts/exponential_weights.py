@@ -46,9 +46,3 @@ def hoeffding_gap(regrets: Vector, rate: float) -> float:
         highest = larger(highest, regrets[k])
         deepest = larger(deepest, -regrets[k])
     return rate * (highest + deepest) ** 2 / 8.0
-
-
-@kernel
-def shrink(values: Vector, keep: float) -> None:
-    for k in range(len(values)):
-        values[k] *= keep

@@ -9,7 +9,8 @@ from regretless.core import checks
 from regretless.core.compiling import larger
 from regretless.core.exponential import exp_of_negative
 from regretless.core.protocol import Cell, PerAction, Setting, Vector, cell
-from regretless.experts.exponential_weights import exponentiate, hoeffding_gap, shrink
+from regretless.core.vectors import shrink
+from regretless.experts.exponential_weights import exponentiate, hoeffding_gap
 from regretless.experts.rule import ExpertRule
 
 

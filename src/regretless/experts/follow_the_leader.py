@@ -8,7 +8,9 @@ import numpy as np
 
 from regretless.core import checks
 from regretless.core.protocol import Cell, PerAction, Vector, cell
-from regretless.experts.exponential_weights import leading_value, shrink
+from regretless.core.rounding import ROUNDING
+from regretless.core.vectors import shrink
+from regretless.experts.exponential_weights import leading_value
 from regretless.experts.mixture import MEAN_LOSS
 from regretless.experts.rule import ExpertRule
 
@@ -21,9 +23,9 @@ class LeaderState(NamedTuple):
 
     def act(self, advice: Vector, ticket: Vector) -> None:
         lead = leading_value(self.regret, advice)
-        vacant = True
+        tied, vacant = lead - self.slack(lead), True
         for k in range(len(advice)):
-            chosen = vacant and self.regret[k] == lead and not math.isnan(advice[k])
+            chosen = vacant and self.regret[k] >= tied and not math.isnan(advice[k])
             ticket[k] = 1.0 if chosen else 0.0
             vacant = vacant and (self.share_ties or not chosen)
 
@@ -31,12 +33,17 @@ class LeaderState(NamedTuple):
         leader = 0
         for k in range(len(regrets)):
             self.regret[k] += regrets[k]
-            if self.regret[k] > self.regret[leader]:
+            if self.regret[k] > self.regret[leader] + self.slack(self.regret[leader]):
                 leader = k
         self.instability[0] += regrets[leader]
 
+    def slack(self, regret: float) -> float:
+        """How far rounding may have moved a total regret, even one that has come back to 0."""
+        return ROUNDING * (abs(regret) + abs(float(self.instability[0])))
+
     def forget(self, keep: float) -> None:
         shrink(self.regret, keep)
+        shrink(self.instability, keep)
 
     def bounds(self) -> Vector:
         return np.full(len(self.regret), self.instability[0])

@@ -4,14 +4,14 @@ import functools
 import math
 import operator
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from regretless.core import checks
-from regretless.core.compiling import Held, by_reference, hold, step
+from regretless.core.compiling import Held, by_reference, step
 from regretless.core.errors import InputError, quoted
 from regretless.core.handle import Learner
 from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend
@@ -21,24 +21,24 @@ from regretless.losses.named import Loss
 _REFUSED = math.inf
 
 
-@step
-def _predict(held: Held) -> float:
-    blend, loss_kind, forecasts, ticket = held.contents
-    for forecast in forecasts:
-        if refuses_forecast(loss_kind, forecast):
-            return _REFUSED
-    by_reference(blend).act(forecasts, ticket)
-    return float(ticket[VALUE])
+class _Steps(Held):
+    @step
+    def predict(self) -> float:
+        blend, loss_kind, forecasts, ticket = self.contents
+        for forecast in forecasts:
+            if refuses_forecast(loss_kind, forecast):
+                return _REFUSED
+        by_reference(blend).act(forecasts, ticket)
+        return float(ticket[VALUE])
 
-
-@step
-def _learn(held: Held, outcome: float) -> bool:
-    blend, loss_kind, forecasts, ticket = held.contents
-    if math.isnan(outcome) or refuses_outcome(loss_kind, outcome):
-        return False
-    if not math.isnan(ticket[VALUE]):
-        by_reference(blend).learn(ticket, forecasts, outcome)
-    return True
+    @step
+    def learn(self, outcome: float) -> bool:
+        blend, loss_kind, forecasts, ticket = self.contents
+        if math.isnan(outcome) or refuses_outcome(loss_kind, outcome):
+            return False
+        if not math.isnan(ticket[VALUE]):
+            by_reference(blend).learn(ticket, forecasts, outcome)
+        return True
 
 
 class Forecast:
@@ -105,6 +105,7 @@ class Forecaster(Learner[Blend]):
         self._bytes = self._record.data.cast("B")
         self._pack = functools.partial(struct.Struct(f"{len(names)}d").pack_into, self._bytes, 0)
         self._in_order = operator.itemgetter(*names)
+        self._steps = _Steps(self.state, loss.kind, *np.split(self._record, [len(names)]))
 
     def predict(
         self, forecasts: Mapping[str, float | None] | ArrayLike, id: str | int | None = None
@@ -126,7 +127,7 @@ class Forecaster(Learner[Blend]):
                 raise TypeError
         except (KeyError, TypeError, OverflowError, struct.error):
             self._pack(*checks.per_action("The forecasts", given, self.experts))
-        value = self._predict()
+        value = self._steps.predict()
         if value == _REFUSED:
             raise self._refusal()
         forecast = Forecast(value, id, self._bytes.tobytes(), self._maker)
@@ -143,7 +144,7 @@ class Forecaster(Learner[Blend]):
         if type(outcome) is not float:
             outcome = _as_outcome(outcome)
         self._bytes[:] = forecast._record
-        if not self._learn(outcome):
+        if not self._steps.learn(outcome):
             problem = "it is missing" if math.isnan(outcome) else self._loss.objection(outcome)
             raise InputError(f"Cannot learn the outcome: {problem}.")
         forecast._learned = True
@@ -159,22 +160,6 @@ class Forecaster(Learner[Blend]):
         """Drop a waiting forecast whose outcome will never come."""
         self._find(id)
         del self._waiting[id]
-
-    @functools.cached_property
-    def _held(self) -> Held:
-        forecasts, ticket = np.split(self._record, [len(self.experts)])
-        return hold((self.state, self._loss.kind, forecasts, ticket))
-
-    @functools.cached_property
-    def _predict(self) -> Callable[[], float]:
-        # A closure, which tools that size up an object (River's does) do not follow into numba.
-        entry, held = _predict.compiled_for(self._held), self._held
-        return lambda: entry(held)
-
-    @functools.cached_property
-    def _learn(self) -> Callable[[float], bool]:
-        entry, held = _learn.compiled_for(self._held, 0.0), self._held
-        return lambda outcome: entry(held, outcome)
 
     def _refusal(self) -> InputError:
         name, value = next(

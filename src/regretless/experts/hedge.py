@@ -7,7 +7,8 @@ import numpy as np
 
 from regretless.core import checks
 from regretless.core.protocol import Cell, PerAction, Setting, Vector, cell
-from regretless.experts.exponential_weights import exponentiate, hoeffding_gap, shrink, tuned_rate
+from regretless.core.vectors import shrink
+from regretless.experts.exponential_weights import exponentiate, hoeffding_gap, tuned_rate
 from regretless.experts.mixture import MEAN_LOSS, OWN_LOSS
 from regretless.experts.rule import ExpertRule
 

@@ -17,16 +17,20 @@ class MedianState(NamedTuple):
     def act(self, forecasts: Vector, ticket: Vector) -> None:
         weights, awake = ticket[WEIGHTS:], 0
         for k in range(len(forecasts)):
-            awake += not math.isnan(forecasts[k])
+            awake += 0 if math.isnan(forecasts[k]) else 1
+        lower_middle, upper_middle = (awake - 1) // 2, awake // 2
+        too_low, too_high = -math.inf, math.inf
         for k in range(len(forecasts)):
-            weights[k] = 0.0
-            if math.isnan(forecasts[k]):
+            weights[k], forecast = 0.0, forecasts[k]
+            if not too_low < forecast < too_high:  # also true of NaN
                 continue
             below = up_to = 0
             for j in range(len(forecasts)):
-                below += forecasts[j] < forecasts[k]
-                up_to += forecasts[j] <= forecasts[k]
-            for middle in ((awake - 1) // 2, awake // 2):
+                below += 1 if forecasts[j] < forecast else 0
+                up_to += 1 if forecasts[j] <= forecast else 0
+            too_low = forecast if up_to <= lower_middle else too_low
+            too_high = forecast if below > upper_middle else too_high
+            for middle in (lower_middle, upper_middle):
                 if below <= middle < up_to:
                     weights[k] += 0.5 / (up_to - below)
         ticket[VALUE] = weighted_sum(weights, forecasts) if awake else math.nan
@@ -43,7 +47,7 @@ class MedianState(NamedTuple):
 
 
 class Median(Forecaster):
-    """Forecast the median of the experts who are awake. O(K²) a round.
+    """Forecast the median of the experts who are awake. O(K log K) a round, as a rule.
 
     It learns nothing, and no single wild forecast can move it. Experts who tie share the weight.
 

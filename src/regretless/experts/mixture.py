@@ -28,15 +28,17 @@ class MixtureState(NamedTuple):
 
     def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
         issued, played = ticket[VALUE], ticket[WEIGHTS:]
+        slope = self.loss.slope(issued, outcome)
         if self.charging == TANGENT:
-            ours, theirs, scale = issued, forecasts, self.loss.slope(issued, outcome)
+            ours, theirs, scale, size = issued, forecasts, slope, abs(issued)
         else:
             for k in range(len(forecasts)):
                 self.losses[k] = self.loss.value(forecasts[k], outcome)
             ours, theirs, scale = self.loss.value(issued, outcome), self.losses, 1.0
             if self.charging == MEAN_LOSS:
                 ours = weighted_sum(played, self.losses)
-        self.experts.charge(played, ours, theirs, scale)
+            size = ours + abs(slope * issued)
+        self.experts.charge(played, ours, theirs, scale, size)
 
     def bounds(self) -> Vector | None:
         # The loss is convex, so each way of charging overstates the true regret.

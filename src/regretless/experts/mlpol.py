@@ -8,7 +8,8 @@ import numpy as np
 from regretless.core import checks
 from regretless.core.compiling import larger
 from regretless.core.protocol import Cell, PerAction, Setting, Vector, cell
-from regretless.experts.exponential_weights import shrink
+from regretless.core.rounding import difference
+from regretless.core.vectors import shrink
 from regretless.experts.mixture import TANGENT
 from regretless.experts.protocol import TINY
 from regretless.experts.rule import ExpertRule
@@ -31,7 +32,7 @@ class MLpolState(NamedTuple):
         before = largest = self.largest_square[0]
         for k in range(len(regrets)):
             regret = regrets[k]
-            self.regret[k] += regret
+            self.regret[k] = difference(self.regret[k], -regret)  # Its sign decides a weight.
             self.squares[k] += regret * regret
             largest = larger(largest, regret * regret)
         if largest > before > 0.0:

@@ -7,7 +7,8 @@ import numpy as np
 
 from regretless.core import checks
 from regretless.core.protocol import Cell, PerAction, Setting, Vector, cell
-from regretless.experts.exponential_weights import exponentiate, shrink
+from regretless.core.vectors import shrink
+from regretless.experts.exponential_weights import exponentiate
 from regretless.experts.mixture import TANGENT
 from regretless.experts.protocol import TINY
 from regretless.experts.rule import ExpertRule

@@ -1,15 +1,14 @@
 """The handle on an expert rule, for the game in which a loss is revealed for every action."""
 
-import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless.core import checks
-from regretless.core.compiling import Held, driver, hold, step
+from regretless.core.compiling import Held, Job, driver, step
 from regretless.core.errors import InputError
 from regretless.core.handle import Learner
 from regretless.core.protocol import Vector
@@ -18,21 +17,21 @@ from regretless.experts.protocol import Rule
 from regretless.experts.sleeping import SleepingState
 
 
-@step
-def _act(held: Held) -> None:
-    experts, advice, ticket = held.contents
-    experts.act(advice, ticket)
+class _Steps(Held):
+    @step
+    def act(self) -> None:
+        experts, advice, ticket = self.contents
+        experts.act(advice, ticket)
 
-
-@step
-def _learn(held: Held) -> None:
-    experts, losses, ticket = held.contents
-    experts.learn(ticket, losses)
+    @step
+    def learn(self) -> None:
+        experts, losses, ticket = self.contents
+        experts.learn(ticket, losses)
 
 
 @driver
-def _replay(experts: SleepingState, losses: Vector, tickets: Vector) -> None:
-    for row in range(len(losses)):
+def _replay(experts: SleepingState, losses: Vector, tickets: Vector, first: int, last: int) -> None:
+    for row in range(first, last):
         # A rule reads nothing from its advice but who is asleep.
         if not math.isnan(experts.act(losses[row], tickets[row])):
             experts.learn(tickets[row], losses[row])
@@ -59,6 +58,7 @@ class ExpertRule(Learner[SleepingState]):
         super().__init__(names, SleepingState(rule, weights, np.empty(len(names))), options)
         self._advice = np.zeros(len(names))
         self._ticket = np.zeros(len(rule.layout()))
+        self._steps = _Steps(self.state, self._advice, self._ticket)
 
     def act(self, awake: ArrayLike | None = None) -> Vector:
         """The weights for this round. `awake` says of each action whether it is available."""
@@ -68,7 +68,7 @@ class ExpertRule(Learner[SleepingState]):
             if not np.isin(available, (0, 1)).all() or not available.any():
                 raise InputError("awake must be True or False for each action, and True for one.")
             self._advice[available == 0] = math.nan
-        self._compiled[0]()
+        self._steps.act()
         return self._ticket[: len(self.actions)].copy()
 
     def learn(
@@ -82,8 +82,7 @@ class ExpertRule(Learner[SleepingState]):
         asleep = np.isnan(self._advice)
         if asleep.all():
             return
-        act, learn = self._compiled
-        act()
+        self._steps.act()
         if played is not None:
             weights = checks.per_action("played", played, self.actions)
             if not (weights >= 0).all() or abs(weights.sum() - 1) > 1e-6:
@@ -91,7 +90,7 @@ class ExpertRule(Learner[SleepingState]):
             if weights[asleep].any():
                 raise InputError("Every action that was played needs a loss.")
             self._ticket[: len(weights)] = weights
-        learn()
+        self._steps.learn()
 
     def replay(self, losses: ArrayLike) -> Vector:
         """Act and learn on each row of `losses` in turn, and return the weights played."""
@@ -99,10 +98,5 @@ class ExpertRule(Learner[SleepingState]):
         if table.ndim != 2 or table.shape[1] != len(self.actions):
             raise InputError(f"The losses must be a table of {len(self.actions)} columns.")
         tickets = np.zeros((len(table), len(self._ticket)))
-        _replay(self.state, table, tickets)
+        Job(_replay, len(table)).run(self.state, table, tickets)
         return tickets[:, : len(self.actions)]
-
-    @functools.cached_property
-    def _compiled(self) -> list[Callable[[], None]]:
-        held = hold((self.state, self._advice, self._ticket))
-        return [functools.partial(call.compiled_for(held), held) for call in (_act, _learn)]

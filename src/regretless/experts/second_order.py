@@ -12,7 +12,7 @@ import numpy as np
 
 from regretless.core.compiling import larger
 from regretless.core.protocol import Cell, PerAction, Setting, Vector, cell
-from regretless.experts.exponential_weights import shrink
+from regretless.core.vectors import shrink
 from regretless.experts.protocol import TINY
 
 

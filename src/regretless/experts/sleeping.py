@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from regretless.core.compiling import kernel
 from regretless.core.protocol import Scratch, Setting, Vector
+from regretless.core.rounding import ROUNDING
 from regretless.experts.protocol import TINY, Rule
-
-_ROUNDING = 1e-14
 
 
 class SleepingState(NamedTuple):
@@ -35,12 +34,15 @@ class SleepingState(NamedTuple):
 
     def learn(self, ticket: Vector, losses: Vector) -> None:
         """Take each expert's loss, NaN for a sleeper. Ours is their weighted mean."""
-        self.charge(ticket, weighted_sum(ticket, losses), losses, 1.0)
+        ours = weighted_sum(ticket, losses)
+        self.charge(ticket, ours, losses, 1.0, abs(ours))
 
-    def charge(self, ticket: Vector, ours: float, theirs: Vector, scale: float) -> None:
-        """Teach the rule the regrets `scale · (ours − theirs)`."""
+    def charge(
+        self, ticket: Vector, ours: float, theirs: Vector, scale: float, size: float
+    ) -> None:
+        """Teach the rule the regrets `scale · (ours − theirs)`. `size` says how `ours` rounds."""
         # A self-tuning rule would take a rounding error for the data's unit.
-        noise = _ROUNDING * abs(ours)
+        noise = ROUNDING * size
         for k in range(len(theirs)):
             gap = ours - theirs[k]
             self.regrets[k] = scale * gap if abs(gap) > noise else 0.0  # also 0 for NaN
@@ -52,11 +54,13 @@ class SleepingState(NamedTuple):
 
 @kernel
 def weighted_sum(weights: Vector, values: Vector) -> float:
-    """The sum over those who are awake."""
-    total = 0.0
+    """The sum over those who are awake; exactly 0 if its terms cancel."""
+    total = size = 0.0
     for k in range(len(values)):
-        total += 0.0 if math.isnan(values[k]) else weights[k] * values[k]
-    return total
+        term = 0.0 if math.isnan(values[k]) else weights[k] * values[k]
+        total += term
+        size += abs(term)
+    return 0.0 if abs(total) < ROUNDING * size else total
 
 
 @kernel
@@ -67,7 +71,7 @@ def mean_of_awake(advice: Vector) -> float:
         asleep = math.isnan(advice[k])
         total += 0.0 if asleep else advice[k]
         awake += 0.0 if asleep else 1.0
-    return total / awake
+    return total / awake if awake else math.nan
 
 
 @kernel
@@ -78,16 +82,18 @@ def spread_of_awake(advice: Vector) -> float:
         asleep = math.isnan(advice[k])
         total += 0.0 if asleep else abs(advice[k] - mean)
         awake += 0.0 if asleep else 1.0
-    return total / awake
+    return total / awake if awake else math.nan
 
 
 @kernel
 def _silence_sleepers(advice: Vector, scores: Vector) -> tuple[float, float]:
-    total = weighted = 0.0
+    total = weighted = size = 0.0
     for k in range(len(advice)):
         asleep = math.isnan(advice[k])
         score = 0.0 if asleep else scores[k]
         scores[k] = score
         total += score
-        weighted += 0.0 if asleep else score * advice[k]
-    return total, weighted
+        term = 0.0 if asleep else score * advice[k]
+        weighted += term
+        size += abs(term)
+    return total, 0.0 if abs(weighted) < ROUNDING * size else weighted

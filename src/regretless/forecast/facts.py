@@ -50,7 +50,7 @@ def facts_of(scores: Scores) -> dict[str, Any]:
 
 def series_ratios(scores: Scores) -> pl.DataFrame:
     """Each series' loss as a share of the plain mean's, least first."""
-    ratio = (pl.col("combined") / pl.col("uniform")).fill_nan(1.0)
+    ratio = (pl.col("combined") / pl.col("uniform")).fill_nan(1.0).round_sig_figs(12)
     scored = scores.totals.series.filter(pl.col("scored") > 0)
     return scored.select("series", ratio=ratio).sort("ratio", "series")
 

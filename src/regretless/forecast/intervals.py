@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from regretless.core.protocol import SHARED, Cell, Vector, cell
+from regretless.core.rounding import difference
 from regretless.experts.protocol import VALUE, Blend
 from regretless.experts.sleeping import spread_of_awake
 
@@ -38,7 +39,7 @@ class IntervalState(NamedTuple):
 
     def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
         self.inner.learn(ticket[:_STAMP], forecasts, outcome)
-        error, lag = abs(outcome - ticket[VALUE]), self.lessons[0] - ticket[_STAMP]
+        error, lag = abs(difference(ticket[VALUE], outcome)), self.lessons[0] - ticket[_STAMP]
         self.lessons[0] += 1.0
         self.mean_lag[0] += (lag - self.mean_lag[0]) / self.lessons[0]
         # Outcomes that arrive together tend to miss together, so each may move things less.

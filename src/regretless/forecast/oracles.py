@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless.core.compiling import driver, typed_once
+from regretless.core.compiling import Job, driver
 from regretless.core.protocol import Indices, Vector
+from regretless.core.vectors import run_of
 from regretless.forecast.piecewise import best_piecewise
 from regretless.forecast.schedule import frozen
 from regretless.losses.kernels import LOG, PERCENTAGE, PINBALL, SQUARE, LossState
@@ -17,6 +18,8 @@ from regretless.tables.blocks import over_blocks
 MOST_EXPERTS = 1_000
 """The most for which the best fixed mixes are worked out."""
 _CACHED_CELLS = 50_000
+_RIDGE = 1e-13
+"""It shares the weight among experts who are the same, and moves no other answer visibly."""
 
 
 class Mix(NamedTuple):
@@ -46,14 +49,17 @@ def error_moments(forecasts: Vector, outcomes: Vector, chosen: np.ndarray) -> Ve
     It is all that square loss needs. Errors keep their precision where forecasts would not.
     """
     experts = forecasts.shape[1]
-    size, fill = max(_CACHED_CELLS // experts, 256), typed_once(_fill_errors)
+    size = max(_CACHED_CELLS // experts, 256)
 
-    def over(rows: slice) -> Vector:
+    def over(block: slice) -> Vector:
         moments, chunk = np.zeros((experts + 1, experts + 1)), np.empty((size, experts + 1))
-        data = frozen(forecasts[rows]), frozen(outcomes[rows]), frozen(chosen[rows])
-        for start in range(0, len(data[1]), size):
-            filled = chunk[: fill(*data, start, chunk)]
-            moments += filled.T @ filled
+        for start in range(*block.indices(len(outcomes)))[::size]:
+            rows = slice(start, min(start + size, block.stop))
+            errors = chunk[: len(outcomes[rows])]
+            np.subtract(forecasts[rows], outcomes[rows, None], out=errors[:, :-1])
+            errors[:, -1] = outcomes[rows]
+            errors[~chosen[rows]] = 0.0
+            moments += errors.T @ errors
         return moments
 
     return functools.reduce(np.add, over_blocks(len(outcomes), over))
@@ -65,8 +71,6 @@ def best_square_mix(moments: Vector, *, convex: bool) -> Mix:
     The minimiser is a multiple of that of vᵀ·moments·v + (1 − sums·v)², which is plain least
     squares. For free weights v has a last entry Σw − 1, the part of the outcome that is left over.
     """
-    from scipy import optimize
-
     experts = len(moments) - 1
     gram = moments[:-1, :-1] if convex else moments
     sums = np.append(np.ones(experts), [] if convex else [-1.0])
@@ -75,16 +79,45 @@ def best_square_mix(moments: Vector, *, convex: bool) -> Mix:
     if sizes[best] == 0.0:
         return Mix(np.eye(experts)[best], 0.0)
     sizes[sizes == 0.0] = sizes[best]
-    values, vectors = np.linalg.eigh(gram / np.outer(sizes, sizes))
-    system = np.vstack([np.sqrt(values.clip(0))[:, None] * vectors.T, sums * sizes[best] / sizes])
-    wanted = np.eye(len(system))[-1]
+    scaled, pull = gram / np.outer(sizes, sizes), sums * sizes[best] / sizes
     if convex:
-        solution = optimize.nnls(system, wanted, maxiter=100 * experts)[0]
+        solution = _least_nonnegative(scaled + np.outer(pull, pull), pull)
     else:
-        solution = np.linalg.lstsq(system, wanted, rcond=1e-7)[0]
+        values, vectors = np.linalg.eigh(scaled)
+        system = np.vstack([np.sqrt(values.clip(0))[:, None] * vectors.T, pull])
+        solution = np.linalg.lstsq(system, np.eye(len(system))[-1], rcond=1e-7)[0]
     solution /= sizes
     solution /= sums @ solution
     return Mix(solution[:experts], max(float(solution @ gram @ solution), 0.0))
+
+
+def _least_nonnegative(gram: Vector, pull: Vector) -> Vector:
+    """The x ≥ 0 with the least xᵀ·gram·x − 2·pull·x, by Lawson and Hanson's active sets.
+
+    SciPy has this too, but importing it takes longer than all the rest of a small run.
+    """
+    gram = gram + _RIDGE * np.eye(len(pull))
+
+    def best_with(free: np.ndarray) -> Vector:
+        x = np.zeros(len(pull))
+        x[free] = np.linalg.solve(gram[np.ix_(free, free)], pull[free])
+        return x
+
+    # Dropping all negative weights at once comes near the answer in a few steps.
+    free = np.ones(len(pull), np.bool_)
+    while ((x := best_with(free)) < 0).any():
+        free = x > 0
+    for _ in range(10 * len(pull)):
+        descent = np.where(free, 0.0, pull - gram @ x)
+        if descent.max() <= _RIDGE:
+            break
+        free[descent.argmax()] = True
+        while (blocked := np.flatnonzero((aim := best_with(free)) < 0)).size:
+            steps = x[blocked] / (x[blocked] - aim[blocked])
+            x = (x + steps.min() * (aim - x)).clip(0)
+            free[blocked[steps.argmin()]] = False
+        x = aim
+    return x
 
 
 def best_switching(
@@ -95,7 +128,8 @@ def best_switching(
     Each stretch of `starts` has its own switches. The result is infinite if sleepers force more.
     """
     costs, losses = np.empty((switches + 1, forecasts.shape[1])), np.empty(forecasts.shape[1])
-    return _switching(loss.state(), frozen(forecasts), frozen(outcomes), starts, costs, losses)
+    data = frozen(forecasts), frozen(outcomes), starts
+    return sum(Job(_switching, len(outcomes)).run(loss.state(), *data, costs, losses))
 
 
 def _best_smooth_mix(loss: Loss, forecasts: Vector, outcomes: Vector) -> Mix:
@@ -137,20 +171,6 @@ def _losses_and_slopes(loss: LossState, mixed: Vector, outcomes: Vector, slopes:
 
 
 @driver
-def _fill_errors(
-    forecasts: Vector, outcomes: Vector, chosen: np.ndarray, start: int, chunk: Vector
-) -> int:
-    filled, experts = 0, forecasts.shape[1]
-    for row in range(start, min(start + len(chunk), len(outcomes))):
-        if chosen[row]:
-            for k in range(experts):
-                chunk[filled, k] = forecasts[row, k] - outcomes[row]
-            chunk[filled, experts] = outcomes[row]
-            filled += 1
-    return filled
-
-
-@driver
 def _switching(
     loss: LossState,
     forecasts: Vector,
@@ -158,12 +178,15 @@ def _switching(
     starts: Indices,
     costs: Vector,
     losses: Vector,
+    first: int,
+    last: int,
 ) -> float:
     """costs[m, k] is the least loss so far with at most m switches, ending on expert k."""
     total = 0.0
-    for stretch in range(len(starts) - 1):
-        costs[:, :] = 0.0
-        for row in range(starts[stretch], starts[stretch + 1]):
+    for stretch in range(run_of(starts, first), run_of(starts, last - 1) + 1):
+        if starts[stretch] >= first:
+            costs[:, :] = 0.0
+        for row in range(max(starts[stretch], first), min(starts[stretch + 1], last)):
             for k in range(len(losses)):
                 asleep = math.isnan(forecasts[row, k])
                 losses[k] = math.inf if asleep else loss.value(forecasts[row, k], outcomes[row])
@@ -174,6 +197,8 @@ def _switching(
                     with_these = min(with_these, costs[allowed, k])
                     costs[allowed, k] = min(costs[allowed, k], with_one_less) + losses[k]
                 with_one_less = with_these
+        if starts[stretch + 1] > last:
+            break
         least = math.inf
         for k in range(len(losses)):
             least = min(least, costs[-1, k])

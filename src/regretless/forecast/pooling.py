@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from regretless.core.compiling import driver, kernel
+from regretless.core.compiling import Job, driver, kernel
 from regretless.core.protocol import Indices, Vector
+from regretless.core.vectors import run_of
 from regretless.experts.sleeping import mean_of_awake, spread_of_awake
 from regretless.forecast.grouping import numbered
 from regretless.forecast.rows import TRACK
@@ -43,7 +44,9 @@ def on_one_scale(schedule: Schedule, earlier: pl.DataFrame | None) -> Scaled:
     spread, error = (means[name].to_numpy(writable=True) for name in ("spread", "error"))
     scale = np.array(rows["scale"]) if rows.present("scale") else np.full(len(rows), math.nan)
     data = frozen(rows.forecasts), frozen(rows["outcome"]), frozen(track)
-    _find_scales(*data, schedule.starts, schedule.lessons, schedule.known, spread, error, scale)
+    Job(_find_scales, len(rows)).run(
+        *data, schedule.starts, schedule.lessons, schedule.known, spread, error, scale
+    )
 
     forecasts = rows.forecasts / scale[:, None]
     lowest = np.fmin.reduce(forecasts, axis=1) - _FARTHEST_OUTCOME
@@ -63,10 +66,12 @@ def _find_scales(
     spreads: Vector,
     errors: Vector,
     scale: Vector,
+    first: int,
+    last: int,
 ) -> None:
-    for key in range(len(starts) - 1):
-        learned = starts[key]
-        for row in range(starts[key], starts[key + 1]):
+    for key in range(run_of(starts, first), run_of(starts, last - 1) + 1):
+        learned = starts[key] if starts[key] >= first else known[first - 1]
+        for row in range(max(starts[key], first), min(starts[key + 1], last)):
             for past in lessons[learned : known[row]]:
                 error = abs(outcomes[past] - mean_of_awake(forecasts[past]))
                 _move_towards(errors, track[past], error, _NEWEST_ERROR)

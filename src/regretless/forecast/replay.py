@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from regretless.core.compiling import by_reference, driver, kernel, typed_once
+from regretless.core.compiling import Job, by_reference, driver, kernel
 from regretless.core.protocol import Indices, Vector
 from regretless.core.state import packed
-from regretless.core.vectors import copy_into
+from regretless.core.vectors import copy_into, run_of
 from regretless.experts.protocol import VALUE, WEIGHTS, Blend
 from regretless.experts.sleeping import mean_of_awake
 from regretless.forecast.schedule import Schedule, frozen
@@ -81,17 +81,17 @@ def replay(
     replayed = Replayed(
         buffers, np.array(cells), np.empty((len(cells), rows)), np.empty((len(buffers), experts))
     )
-    ring_shape = (1 << (schedule.backlog - 1).bit_length(), len(blend.layout()))
-    replay_keys = typed_once(_replay)
+    ring_shape = (1 << int(schedule.backlog - 1).bit_length(), len(blend.layout()))
+    job = Job(_replay, rows)
 
     def run(keys: tuple[int, int]) -> None:
         own, buffer = packed(blend)
         scratch = np.zeros(ring_shape), np.empty(experts)
-        replay_keys(own, buffer, lessons, carried, replayed, *scratch, int(keys[0]), int(keys[1]))
+        job.run(own, buffer, lessons, carried, replayed, *scratch, rows=range(*starts[list(keys)]))
 
     threads = threads or max(min(pl.thread_pool_size(), rows // _LEAST_ROWS_A_THREAD), 1)
     tasks = 1 if threads == 1 else min(_TASKS_A_THREAD * threads, rows // _LEAST_ROWS_A_THREAD)
-    shares = np.unique(np.searchsorted(starts, np.linspace(0, rows, max(tasks, threads) + 1)))
+    shares = sorted({*np.searchsorted(starts, np.linspace(0, rows, max(tasks, threads) + 1))})
     with ThreadPoolExecutor(threads) as pool:
         list((pool.map if len(shares) > 2 else map)(run, pairwise(shares)))
     return replayed
@@ -106,16 +106,18 @@ def _replay(
     replayed: Replayed,
     recent: Vector,
     everyone: Vector,
-    first_key: int,
-    last_key: int,
+    first: int,
+    last: int,
 ) -> None:
     """`recent` is a ring of tickets whose length is a power of 2."""
     learner = by_reference(blend)
     carrying, mask = len(carried.slots) > 0, len(recent) - 1
-    for key in range(first_key, last_key):
-        copy_into(buffer, replayed.buffers[key])
-        learned, end = lessons.starts[key], lessons.starts[key + 1]
-        for row in range(learned, end):
+    for key in range(run_of(lessons.starts, first), run_of(lessons.starts, last - 1) + 1):
+        start, end = lessons.starts[key], lessons.starts[key + 1]
+        if start >= first:
+            copy_into(buffer, replayed.buffers[key])
+        learned = start if start >= first else lessons.known[first - 1]
+        for row in range(max(start, first), min(end, last)):
             lessons.teach(learner, recent, learned, lessons.known[row])
             learned, ticket = lessons.known[row], recent[row & mask]
             slot = carried.slots[row] if carrying else -1
@@ -128,6 +130,8 @@ def _replay(
             for place in range(len(replayed.cells)):
                 replayed.recorded[place, row] = ticket[replayed.cells[place]]
 
+        if end > last:
+            return
         if carrying:
             copy_into(carried.paused[key], buffer)
         lessons.teach(learner, recent, learned, end)

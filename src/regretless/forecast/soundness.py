@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
 from regretless.core.protocol import Vector
@@ -38,9 +39,8 @@ def check_frames(frames: Mapping[str, pl.DataFrame], options: Options) -> None:
 def check_totals(experts: Vector, moments: Vector) -> None:
     if moments.shape not in ((0, 0), (experts.shape[1] + 1,) * 2):
         raise ValueError(f"its moments have shape {moments.shape}")
-    if not (
-        ((experts >= 0) & (experts < _LARGEST_SUM)).all() and (abs(moments) < _LARGEST_SUM).all()
-    ):
+    sums = np.append(experts, moments.diagonal())
+    if not (((sums >= 0) & (sums < _LARGEST_SUM)).all() and (abs(moments) < _LARGEST_SUM).all()):
         raise ValueError("its totals are impossible")
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regretless.core.compiling import driver
+from regretless.core.compiling import Job, driver
 from regretless.core.protocol import Vector
+from regretless.core.rounding import difference
 from regretless.experts.sleeping import mean_of_awake
 from regretless.forecast.options import Options
 from regretless.forecast.oracles import MOST_EXPERTS, error_moments
@@ -85,18 +86,22 @@ def row_losses(rows: Rows, loss: LossState, experts: Vector) -> pl.DataFrame:
     outcomes, combined, losses = rows["outcome"], rows["combined"], np.empty((3, len(rows)))
     data = frozen(rows.forecasts), frozen(outcomes), frozen(combined)
 
+    job = Job(_tally, len(rows))
+
     def tally(block: slice) -> Vector:
         sums = np.zeros(experts.shape)
-        _tally(loss, *data, losses, sums, block.start, min(block.stop, len(rows)))
+        job.run(loss, *data, losses, sums, rows=range(len(rows))[block])
         return sums
 
     experts += sum(over_blocks(len(rows), tally))
     columns: dict[str, Any] = dict(zip(SUMS, losses, strict=False))
     if rows.present("lower"):
-        columns["covered"] = 1.0 * ((rows["lower"] <= outcomes) & (outcomes <= rows["upper"]))
+        columns["covered"] = 1.0 * (
+            _at_most(rows["lower"], outcomes) & _at_most(outcomes, rows["upper"])
+        )
         columns["width"] = np.where(losses[0] > 0, rows["upper"] - rows["lower"], 0.0)
     if rows.present("level"):
-        columns["below"] = 1.0 * (outcomes <= combined)
+        columns["below"] = 1.0 * _at_most(outcomes, combined)
     absent = {name: pl.lit(0.0) for name in SUMS if name not in columns}
     return pl.DataFrame(columns).with_columns(*rows.index.select(rows.present("series")), **absent)
 
@@ -131,6 +136,10 @@ def _tally(
             experts[AWAKE, k] += awake
             experts[THEIRS, k] += theirs
             experts[OURS, k] += ours
+
+
+def _at_most(values: Vector, limits: Vector) -> Any:
+    return difference(values, limits) <= 0
 
 
 def _summed(frame: pl.DataFrame, key: str) -> pl.DataFrame:

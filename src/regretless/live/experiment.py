@@ -7,18 +7,17 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
-import polars as pl
-
 from regretless.core.errors import InputError, quoted
 from regretless.live import inputs, records
 from regretless.live.errors import Conflict, NotFound
 from regretless.live.ledger import BATCH, Ledger
-from regretless.live.log import log_frame
 from regretless.live.records import MICROSECONDS, Arm, Snapshot
 from regretless.live.schema import DECIDED
 from regretless.live.summary import Summary, summarise, warnings
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from regretless.bandits.bandit import Bandit
 
 Receipt = Literal["accepted", "late", "repeated"]
@@ -208,8 +207,10 @@ class Experiment:
             pass
         return summarise(self.name, self._settings, *self._ledger.tally())
 
-    def log(self) -> pl.DataFrame:
+    def log(self) -> "pl.DataFrame":
         """Every decision, in the order made. docs/live.md describes the columns."""
+        from regretless.live.log import log_frame
+
         self.settle()
         return log_frame(self._ledger)
 

@@ -54,7 +54,7 @@ def floored(chances: Vector, floor: float) -> Vector:
 
 
 def new_learner(policy: str, arms: Sequence[str]) -> "Bandit":
-    from regretless.offpolicy.learners import bandit  # Reading results needs no compiler.
+    from regretless.offpolicy.learners import bandit  # Reading results needs no learner.
 
     if not isinstance(policy, str):
         raise InputError(
@@ -108,8 +108,8 @@ class Policy:
                 self._learn(learner, snapshot, decision)
             return dumped_state(learner)
 
-    def rehearse(self) -> None:
-        """Compile or load all that deciding and learning need, on a learner that is thrown away."""
+    def compile(self) -> None:
+        """Compile all that deciding and learning need, on a learner that is thrown away."""
         arms = list(self._first.places)
         learner = new_learner(self._settings.policy, arms)
         context = _blank_context(learner)
@@ -118,6 +118,7 @@ class Policy:
         learner.learn_logged(
             arms[0], reward=reward, probability=1.0, context=context, eligible=arms
         )
+        learner._desk.compile()
 
     def with_arm(self, snapshot: Snapshot, name: str) -> str:
         learner = self.stored(snapshot)

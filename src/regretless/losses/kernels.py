@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from regretless.core.compiling import kernel
 from regretless.core.protocol import Cell
+from regretless.core.rounding import difference
 
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG = range(5)
 
@@ -24,7 +25,7 @@ class LossState(NamedTuple):
     level: Cell
 
     def value(self, forecast: float, outcome: float) -> float:
-        error = forecast - outcome
+        error = difference(forecast, outcome)
         if self.kind[0] == SQUARE:
             return error * error
         if self.kind[0] == LOG:
@@ -33,7 +34,7 @@ class LossState(NamedTuple):
 
     def slope(self, forecast: float, outcome: float) -> float:
         """A subgradient of the loss in the forecast."""
-        error = forecast - outcome
+        error = difference(forecast, outcome)
         if self.kind[0] == SQUARE:
             return 2.0 * error
         if self.kind[0] == PINBALL:
@@ -41,7 +42,7 @@ class LossState(NamedTuple):
             return 1.0 - level if error > 0.0 else -level
         if self.kind[0] == LOG:
             against = (1.0 - outcome) / max(1.0 - forecast, LEAST_PROBABILITY)
-            return against - outcome / max(forecast, LEAST_PROBABILITY)
+            return difference(against, outcome / max(forecast, LEAST_PROBABILITY))
         sign = 1.0 if error > 0.0 else -1.0 if error < 0.0 else 0.0
         return sign if self.kind[0] == ABSOLUTE else sign / abs(outcome)
 

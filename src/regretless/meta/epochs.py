@@ -1,6 +1,6 @@
 """The compiled side of the doubling trick: any learner's state, restarted and retuned by epoch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from regretless.bandits.protocol import Mask
 from regretless.convex.protocol import Curvature
+from regretless.core.compiling import flat_arrays, with_floats
 from regretless.core.errors import InputError
-from regretless.core.numba_bridge.reflection import flat_arrays, with_floats
 from regretless.core.protocol import Cell, Setting, Vector, cell
-from regretless.core.state import learned_arrays, packed, restore
+from regretless.core.state import learned_arrays, leaves, packed, restore, with_leaves
 
 EPOCHS = 40
 """The last starts after 5·10¹¹ rounds, and has no end."""
@@ -56,12 +56,12 @@ class Epochs(NamedTuple):
         """The sum of a bound over the epochs so far, or None if one of them has none."""
         now, each = int(self.epoch[0]), []
         for epoch in range(now):
-            state, _ = packed(_tuned(self.inner, self.tunings[epoch]))
+            state, _ = packed(with_floats(self.inner, self.tunings[epoch]))
             end = {path: array[..., epoch] for path, array in learned_arrays(self.ends).items()}
             restore(learned_arrays(state), end)
             each.append(bound_of(state))
         if self.learned[0] or not each:
-            each.append(bound_of(_tuned(self.inner, self.tunings[now])))
+            each.append(bound_of(with_floats(self.inner, self.tunings[now])))
         return None if any(bound is None for bound in each) else sum(each)
 
 
@@ -122,33 +122,14 @@ class DoubledOptimiserState(NamedTuple):
 def fresh_epochs(states: Sequence[Any]) -> Epochs:
     """From a fresh state for each epoch. Only floats can be retuned, so nothing else may differ."""
     for state in states:
-        for ours, first in zip(_leaves(state), _leaves(states[0]), strict=True):
+        for ours, first in zip(leaves(state), leaves(states[0]), strict=True):
             if not isinstance(ours, float) and not np.array_equal(ours, first):
                 raise InputError("To be doubled, a learner's horizon may set only floats in it.")
-    tunings = [[leaf for leaf in _leaves(state) if isinstance(leaf, float)] for state in states]
-    arrays = [leaf.ravel() for leaf in _leaves(states[0]) if _holds_floats(leaf)]
-    ends = _mapped(states[0], _holds_floats, lambda array: np.zeros((*array.shape, EPOCHS)))
-    return Epochs(states[0], ends, cell(), cell(), np.array(tunings), np.concatenate(arrays))
+    tunings = [[leaf for leaf in leaves(state) if isinstance(leaf, float)] for state in states]
+    ends, blank = with_leaves(states[0], _for_each_epoch), np.concatenate(flat_arrays(states[0]))
+    return Epochs(states[0], ends, cell(), cell(), np.array(tunings), blank)
 
 
-def _holds_floats(leaf: Any) -> bool:
-    return isinstance(leaf, np.ndarray) and leaf.dtype == np.float64
-
-
-def _tuned(state: Any, tuning: Vector) -> Any:
-    floats = iter(tuning.tolist())
-    return _mapped(state, lambda leaf: isinstance(leaf, float), lambda _: next(floats))
-
-
-def _leaves(node: Any) -> Iterator[Any]:
-    if isinstance(node, tuple):
-        for child in node:
-            yield from _leaves(child)
-    else:
-        yield node
-
-
-def _mapped(node: Any, chosen: Callable[[Any], bool], change: Callable[[Any], Any]) -> Any:
-    if isinstance(node, tuple):
-        return getattr(node, "_make", tuple)([_mapped(child, chosen, change) for child in node])
-    return change(node) if chosen(node) else node
+def _for_each_epoch(path: str, leaf: Any) -> Any:
+    holds_floats = isinstance(leaf, np.ndarray) and leaf.dtype == np.float64
+    return np.zeros((*leaf.shape, EPOCHS)) if holds_floats else leaf

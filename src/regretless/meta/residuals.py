@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regretless.core.protocol import Cell, Vector, cell
-from regretless.experts.exponential_weights import shrink
+from regretless.core.vectors import shrink
 from regretless.experts.protocol import TINY
 
 _LARGEST_CORRECTION = 1.5

@@ -1,6 +1,12 @@
 """What another policy would have earned, judged from logged decisions."""
 
-from regretless.offpolicy.estimators import Estimate
-from regretless.offpolicy.evaluation import Evaluation, evaluate
+from typing import TYPE_CHECKING
+
+from regretless.core.exports import on_first_use
+
+if TYPE_CHECKING:
+    from regretless.offpolicy.estimators import Estimate
+    from regretless.offpolicy.evaluation import Evaluation, evaluate
 
 __all__ = ["Estimate", "Evaluation", "evaluate"]
+__getattr__, __dir__ = on_first_use(__name__)

@@ -15,7 +15,6 @@ and Mineiro, "Anytime-valid off-policy inference for contextual bandits" (arXiv:
 import math
 
 import numpy as np
-from scipy.optimize import brentq
 
 from regretless.core.protocol import Vector
 
@@ -53,6 +52,8 @@ def interval(
 
 def lower_bound(winnings: Vector, count: float, ceiling: float, risk: float) -> float:
     """The least mean of non-negative outcomes that is not ruled out; at most `ceiling`."""
+    from scipy.optimize import brentq
+
     goal = math.log(len(STAKES) / risk)
 
     def surplus(mean: float) -> float:

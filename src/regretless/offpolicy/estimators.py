@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from regretless.core.protocol import Indices, Vector
 from regretless.offpolicy import betting
@@ -148,6 +147,8 @@ def sharpened_gain_interval(
 
 def _earlier_by_arm(played: Indices, rewards: Vector) -> tuple[Vector, Vector]:
     """The reward that each row's arm had earned before it, and in how many rows, with the prior."""
+    import polars as pl  # A live experiment uses this module, and should start without Polars.
+
     earlier = pl.DataFrame({"arm": played, "reward": rewards}).select(
         total=(pl.col("reward").cum_sum() - pl.col("reward")).over("arm"),
         rows=pl.int_range(pl.len()).over("arm") + float(PRIOR_ROWS),

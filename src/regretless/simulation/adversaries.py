@@ -9,6 +9,7 @@ from numpy.random import Generator
 from regretless.core import checks
 from regretless.core.compiling import kernel
 from regretless.core.protocol import Vector
+from regretless.core.rounding import ROUNDING
 from regretless.simulation.environment import Block, Environment
 
 
@@ -59,6 +60,6 @@ def charge_likeliest(losses: Vector, row: int, chances: Vector) -> None:
     likeliest = 0
     for k in range(len(chances)):
         losses[row, k] = 0.0
-        if chances[k] > chances[likeliest]:
+        if chances[k] > chances[likeliest] + ROUNDING:
             likeliest = k
     losses[row, likeliest] = 1.0

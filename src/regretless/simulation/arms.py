@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from regretless.bandits.sampling import split_mix
 from regretless.core import checks
-from regretless.core.compiling import driver, typed_once
+from regretless.core.compiling import driver
 from regretless.core.errors import InputError, quoted
 from regretless.core.protocol import Indices, Vector
 from regretless.simulation.environment import Block, Environment
@@ -17,7 +17,6 @@ MOST_FEATURES = 1000
 _LARGEST_MEAN = 1e30
 
 
-@typed_once
 @driver
 def _flip(key: np.uint64, chances: Vector, flips: Vector) -> None:
     """Fill `flips` with 0 and 1, cycling through `chances`. The loop vectorises."""
@@ -45,14 +44,12 @@ class Bernoulli(Environment):
     headline, has_means = "pseudo_regret", True
 
     def __init__(self, means: ArrayLike) -> None:
-        from scipy.special import rel_entr
-
         rewards = _mean_rewards(means, bounded=True)
         self.spec, self.actions = f"bernoulli({rewards.tolist()})", len(rewards)
         self._means, best = 1.0 - rewards[np.newaxis], rewards.max()
         self._run_of_means = np.tile(self._means[0], max(1024 // self.actions, 1))
         self.gaps, worse = best - rewards, rewards[rewards < best - 1e-7]
-        divergences = rel_entr(worse, best) + rel_entr(1.0 - worse, 1.0 - best)
+        divergences = _relative_entropy(worse, best) + _relative_entropy(1.0 - worse, 1.0 - best)
         self.lai_robbins = float(np.sum((best - worse) / divergences))
 
     def blocks(self, rounds: int, rng: Generator) -> Iterator[Block]:
@@ -158,6 +155,12 @@ class Contextual(Environment):
             # Not `@`, whose rounding may depend on how many threads BLAS has.
             means = (1.0 - np.einsum("tf,kf->tk", contexts, tastes, order="C")) / 2.0
             yield Block(_flipped(self.blank(span), means, rng), means, contexts)
+
+
+def _relative_entropy(ours: Vector, theirs: float) -> Vector:
+    """p log(p/q), which is 0 where p is, and otherwise infinite if q is 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(ours > 0, ours * np.log(ours / theirs), 0.0)
 
 
 def on_the_sphere(points: int, dimension: int, rng: Generator) -> Vector:

@@ -17,6 +17,7 @@ from regretless.convex.learner import ConvexLearner
 from regretless.convex.prediction import Predictor
 from regretless.convex.running_mean import RunningMean
 from regretless.core import catalog
+from regretless.core.compiling import Job
 from regretless.core.errors import InputError, quoted
 from regretless.core.handle import Learner
 from regretless.core.specs import Spec, parse
@@ -44,9 +45,9 @@ class Entrant:
     own_state: Any = None
     """A user's compiled rule or policy."""
 
-    def player(self, environment: Environment) -> CompiledPlayer | PlainPlayer:
+    def player(self, environment: Environment, job: Job[bool]) -> CompiledPlayer | PlainPlayer:
         if self.seat is not None:
-            return CompiledPlayer(self.label, self.seat, environment)
+            return CompiledPlayer(self.label, self.seat, environment, job)
         assert self.build is not None
         return PlainPlayer(self.label, self.build, environment)
 

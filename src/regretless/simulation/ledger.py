@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless.core.compiling import driver, kernel, larger, typed_once
+from regretless.core.compiling import driver, kernel, larger
 from regretless.core.protocol import Indices, Vector
 from regretless.core.vectors import dot
 from regretless.simulation.environment import MEASURES
@@ -37,7 +37,6 @@ def fresh_ledger(checkpoints: Indices, actions: int, is_quadratic: bool) -> Ledg
     )
 
 
-@typed_once
 @driver
 def enter(
     ledger: Ledger, played: int, losses: Vector, means: Vector, actions: Indices, expected: Vector

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import PCG64, Generator
 
+from regretless.core.compiling import Job
 from regretless.core.errors import InputError
 from regretless.core.protocol import Indices, Vector
 from regretless.simulation.bounds import path_bound
@@ -18,7 +19,7 @@ from regretless.simulation.ledger import Ledger, enter, fresh_ledger
 from regretless.simulation.own_environment import OwnEnvironment
 from regretless.simulation.players import CompiledPlayer, PlainPlayer
 from regretless.simulation.quadratic import Quadratic
-from regretless.simulation.seats import Rounds
+from regretless.simulation.seats import Rounds, play
 
 Tick = Callable[[int], None]
 """Told of each few rounds played. It may raise, to stop the work."""
@@ -64,7 +65,10 @@ class Plan:
     def play(self, runs: range, tick: Tick = lambda rounds: None) -> Runs:
         """Play these runs. Each depends on the seed and its own number alone."""
         environment = self.environment
-        players = [entrant.player(environment) for entrant in self.entrants]
+        players = [
+            each.player(environment, job)
+            for each, job in zip(self.entrants, self._jobs, strict=True)
+        ]
         regrets = np.empty((len(runs), len(players), len(self.checkpoints), len(MEASURES)))
         bounds = np.empty((len(runs), len(players)))
         # Handing a generator to compiled code is slow the first time, so these two are reseeded.
@@ -80,6 +84,11 @@ class Plan:
                 regrets[row, column] = ledger.regrets
                 bounds[row, column] = path_bound(player.learner, environment, ledger)
         return Runs(regrets, bounds)
+
+    @functools.cached_property
+    def _jobs(self) -> list[Job[bool]]:
+        """One for each learner over all its runs, however those are shared out."""
+        return [Job(play, self.rounds * self.runs) for _ in self.entrants]
 
     def _run(self, player: CompiledPlayer | PlainPlayer, rng: Generator, tick: Tick) -> Ledger:
         size, played = self.environment.actions, 0

@@ -2,18 +2,18 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError
 from numpy.random import Generator
 
 from regretless.convex.learner import numbers
-from regretless.core.compiling import typed_once
-from regretless.core.errors import InputError, quoted
+from regretless.core.compiling import Job
+from regretless.core.errors import CompileError, InputError, quoted
 from regretless.core.protocol import Vector
+from regretless.core.state import leaves
 from regretless.simulation import seats
 from regretless.simulation.adversaries import Adversary
 from regretless.simulation.calling import by_name, parameters
@@ -29,15 +29,16 @@ _CELLS_A_STRIDE = 2**22
 
 
 class CompiledPlayer:
-    def __init__(self, label: str, seat: Seat, environment: Environment) -> None:
+    def __init__(self, label: str, seat: Seat, environment: Environment, job: Job[bool]) -> None:
         self.learner, self._label = copy.deepcopy(seat), label
-        self._arrays = list(zip(_arrays(self.learner), _arrays(seat), strict=True))
+        pairs = zip(leaves(self.learner), leaves(seat), strict=True)
+        self._arrays = [(own, first) for own, first in pairs if isinstance(own, np.ndarray)]
         self._hunted = isinstance(environment, Adversary)
         cells = sum(array.size for array, _ in self._arrays)
         by_round = environment.is_adaptive and not self._hunted
         self.stride = 1 if by_round else max(_CELLS_A_STRIDE // cells, 1)
         """How many rounds it plays between looks at Ctrl-C."""
-        self._play = typed_once(seats.play)
+        self._job = job
 
     def start(self, rng: Generator) -> None:
         self._rng = rng
@@ -54,14 +55,16 @@ class CompiledPlayer:
 
     def _call(self, rounds: Rounds, *stages: bool) -> None:
         try:
-            played = self._play(self.learner, rounds, self._rng, *stages)
-        except (NumbaError, NotImplementedError) as error:
+            played = self._job.run(
+                self.learner, rounds, self._rng, *stages, rows=range(len(rounds.losses))
+            )
+        except CompileError as error:
             raise InputError(
                 f"{self._label} cannot be compiled. A NamedTuple may use "
                 "only what numba supports, and cannot assign to its fields: change arrays in "
                 "place, and keep a counter in one. A plain class has no such limits."
             ) from error
-        if not played:
+        if not all(played):
             raise _no_action(self._label, len(rounds.chances), "something else")
 
 
@@ -131,11 +134,3 @@ def _no_action(label: str, actions: int, given: str) -> InputError:
         f"{label} must choose an action from 0 to {actions - 1}, or weights of at least 0 that "
         f"add up to 1, but gave {given}."
     )
-
-
-def _arrays(node: Any) -> Iterator[Any]:
-    if isinstance(node, np.ndarray):
-        yield node
-    elif isinstance(node, tuple):
-        for child in node:
-            yield from _arrays(child)

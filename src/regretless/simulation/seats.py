@@ -129,11 +129,18 @@ class Rounds(NamedTuple):
 
 @driver
 def play(
-    seat: Seat, rounds: Rounds, rng: Generator, choosing: bool, hunted: bool, settling: bool
+    seat: Seat,
+    rounds: Rounds,
+    rng: Generator,
+    choosing: bool,
+    hunted: bool,
+    settling: bool,
+    first: int,
+    last: int,
 ) -> bool:
     """Play the rounds, or either half of one. False if the learner's choice was no action."""
     losses, contexts, actions, expected, chances = rounds
-    for t in range(len(losses)):
+    for t in range(first, last):
         if choosing:
             actions[t] = seat.choose(contexts[t], chances, rng)
             if not 0 <= actions[t] < len(chances):

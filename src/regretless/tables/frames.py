@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
@@ -52,10 +51,12 @@ def typed_table(columns: list[pl.Series], source: str, options: ReadOptions) -> 
 def _columns(data: Any) -> list[tuple[str, Any]]:
     if isinstance(data, Mapping):
         return [(str(key), native.aligned(str(key), data[key], data)) for key in data]
-    if nw.dependencies.is_pandas_dataframe(data):
+    if native.is_pandas(data, "DataFrame"):
         return native.pandas_columns(data)
     if isinstance(data, np.ndarray | list | tuple):
         return _array_columns(data)
+    import narwhals as nw
+
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()

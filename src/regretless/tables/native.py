@@ -1,20 +1,26 @@
 """NumPy and pandas objects to Polars and back, without importing pandas or needing pyarrow."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
-from narwhals import dependencies
 
 from regretless.core.errors import InputError, quoted
+
+
+def is_pandas(value: Any, *classes: str) -> bool:
+    """Without importing pandas, which is loaded already if the value is one of its own."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
 
 
 def column(name: str, values: Any) -> pl.Series:
     """One column of any kind as a Polars series."""
     if isinstance(values, pl.Series):
         return values.alias(name)
-    if dependencies.is_pandas_series(values) or dependencies.is_pandas_index(values):
+    if is_pandas(values, "Series", "Index"):
         return _from_pandas(values).alias(name)
     if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
         raise InputError(f"{quoted(name)} must be a column of values, not {quoted(values)}.")
@@ -114,7 +120,7 @@ def aligned(name: str, values: Any, original: Any) -> Any:
 
 
 def _is_pandas(data: Any) -> bool:
-    return dependencies.is_pandas_dataframe(data) or dependencies.is_pandas_series(data)
+    return is_pandas(data, "DataFrame", "Series")
 
 
 def like(original: Any, result: pl.Series | pl.DataFrame) -> Any:
@@ -123,7 +129,7 @@ def like(original: Any, result: pl.Series | pl.DataFrame) -> Any:
         return result.to_numpy(writable=True)
     if not _is_pandas(original):
         return result
-    pandas = dependencies.get_pandas()
+    pandas = sys.modules["pandas"]
     index = original.index if len(result) == len(original) else None
     if isinstance(result, pl.Series):
         return pandas.Series(_for_pandas(result), index=index, name=result.name)
@@ -133,5 +139,5 @@ def like(original: Any, result: pl.Series | pl.DataFrame) -> Any:
 def _for_pandas(cells: pl.Series) -> Any:
     array = cells.to_numpy(writable=True)
     if zone := getattr(cells.dtype, "time_zone", None):
-        return dependencies.get_pandas().to_datetime(array, utc=True).tz_convert(zone).array
+        return sys.modules["pandas"].to_datetime(array, utc=True).tz_convert(zone).array
     return array

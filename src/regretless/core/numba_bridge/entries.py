@@ -1,71 +1,51 @@
-"""The ways from Python into compiled code: entry points and the disk cache."""
+"""The way from Python into compiled code."""
 
 import contextlib
 import gc
+import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FunctionType
 from typing import Any, cast
 
 import numba
 from llvmlite import binding
-from numba import types
-from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import NumbaError
 
-from regretless.core.numba_bridge import methods  # noqa: F401 (importing it enables them)
-from regretless.core.numba_bridge.holding import HeldType
-from regretless.core.numba_bridge.options import ARITHMETIC
+from regretless.core.errors import CompileError
 
-TOOLCHAIN = f"{numba.__version__} {binding.get_host_cpu_name()}"
+# Importing each of these teaches numba something.
+from regretless.core.numba_bridge import holding, methods, reflection  # noqa: F401
+from regretless.core.numba_bridge.options import ARITHMETIC, register_kernels
 
-
-def signature_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(numba.typeof(argument) for argument in arguments)
-
-
-def classes_in(numba_type: Any) -> Iterator[type]:
-    """The `NamedTuple` classes anywhere inside a numba type, or a tuple of such types."""
-    if isinstance(numba_type, types.BaseNamedTuple):
-        yield numba_type.instance_class
-    if isinstance(numba_type, HeldType):
-        yield from classes_in(numba_type.contents)
-    elif isinstance(numba_type, tuple | types.BaseTuple):
-        for part in numba_type:
-            yield from classes_in(part)
-
-
-class _CompileListener(event.Listener):  # type: ignore[misc]
-    def __init__(self, announce: Callable[[], None]) -> None:
-        self.announce = announce
-
-    def on_start(self, started: Any) -> None:
-        self.announce()
-
-    def on_end(self, ended: Any) -> None:
-        pass
+_PROCESSOR = re.sub(r"\W", "_", binding.get_host_cpu_name())
 
 
 def entry_point(
-    function: Callable[..., Any],
-    signature: tuple[Any, ...],
-    *,
-    in_bulk: bool,
-    cache_folder: str | None,
-    announce: Callable[[], None],
+    function: Any, arguments: tuple[Any, ...], releases_gil: bool, cache_folder: Path | None
 ) -> Callable[..., Any]:
-    """Compile `function`, or load it from the disk cache. The result checks no argument's type."""
-    options = {**ARITHMETIC, "nogil": in_bulk, "_nrt": False, "no_cfunc_wrapper": True}
-    with global_compiler_lock:
+    """Compile `function`, or load it from its folder. The result checks no argument's type."""
+    options = {**ARITHMETIC, "nogil": releases_gil, "_nrt": False, "no_cfunc_wrapper": True}
+    if cache_folder is not None:
+        # numba names symbols and files after the function, so each signature gets a clone.
+        function = FunctionType(function.__code__, function.__globals__, function.__name__)
+        function.__qualname__ = f"{cache_folder.name}_{_PROCESSOR}"
+    with global_compiler_lock, _no_collecting():
+        register_kernels()
         with _caching_in(cache_folder):
             dispatcher = numba.njit(function, cache=cache_folder is not None, **options)
-        with event.install_listener("numba:compile", _CompileListener(announce)), _no_collecting():
-            return cast(Callable[..., Any], dispatcher.compile(signature))
+        try:
+            return cast(Callable[..., Any], dispatcher.compile(tuple(map(numba.typeof, arguments))))
+        except (NumbaError, NotImplementedError) as error:
+            raise CompileError(str(error)) from error
 
 
 @contextlib.contextmanager
-def _caching_in(folder: str | None) -> Iterator[None]:
+def _caching_in(folder: Path | None) -> Iterator[None]:
     """Point numba at our folder only while decorating, so that other libraries keep theirs."""
     theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = folder or theirs
+    numba.config.CACHE_DIR = str(folder) if folder else theirs
     try:
         yield
     finally:

@@ -1,7 +1,7 @@
 """Keeping a tuple in compiled form, so that a call need not convert its parts again."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numba
 from llvmlite import ir
@@ -31,7 +31,7 @@ class HeldType(types.Type):  # type: ignore[misc]
         return self.contents
 
 
-class Held(bytearray):
+class HeldBytes(bytearray):
     """The bytes of `contents` as compiled code lays them out. Its arrays stay Python's own."""
 
     def __init__(self, contents: tuple[Any, ...]) -> None:
@@ -43,12 +43,9 @@ class Held(bytearray):
             context.refresh()  # or it may not know a generator's layout yet
             super().__init__(context.get_abi_sizeof(context.get_value_type(held_type.contents)))
 
-    def __reduce_ex__(self, protocol: object) -> NoReturn:
-        raise TypeError("a learner's compiled side holds addresses, and cannot be copied")
 
-
-@typeof_impl.register(Held)  # type: ignore[untyped-decorator]
-def _type_of(held: Held, context: Any) -> HeldType:
+@typeof_impl.register(HeldBytes)  # type: ignore[untyped-decorator]
+def _type_of(held: HeldBytes, context: Any) -> HeldType:
     return held.typed()
 
 
@@ -86,5 +83,9 @@ def _type_store(typing_context: Any, held: HeldType, contents: Any) -> Any:
     return types.none(held, contents), emit
 
 
-store: Callable[[Held, tuple[Any, ...]], None] = intrinsic(_type_store)
-"""In compiled code, write the contents. Only then may `held.contents` be read there."""
+_store = intrinsic(_type_store)
+
+
+def fill(held: HeldBytes, contents: tuple[Any, ...]) -> None:
+    """Write the contents; this must be compiled. Only then may compiled code read them."""
+    _store(held, contents)

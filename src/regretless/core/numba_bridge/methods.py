@@ -11,7 +11,8 @@ from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
-from regretless.core.numba_bridge.options import OURS, THEIRS, is_ours
+from regretless.core.compiling.kernels import is_ours
+from regretless.core.numba_bridge.options import OURS, THEIRS
 from regretless.core.numba_bridge.references import Reference
 
 _UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}

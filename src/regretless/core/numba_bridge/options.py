@@ -1,13 +1,14 @@
-"""The compiler's options."""
+"""The compiler's options, and making our kernels known to it."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import lower_builtin, overload, type_callable
 
-F = TypeVar("F", bound=Callable[..., Any])
+from regretless.core.compiling.kernels import KERNELS, larger
 
 # Not `nnan` or `ninf`: NaN marks a sleeping expert, and infinity is a log weight.
 ARITHMETIC = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
@@ -16,24 +17,25 @@ OURS = {**ARITHMETIC, "forceinline": True, "_nrt": False}
 THEIRS = {"error_model": "numpy", "_nrt": True, "boundscheck": True}
 
 
-def is_ours(owner: Any) -> bool:
-    return str(owner.__module__).startswith("regretless.")
+def register_kernels() -> None:
+    """Modules are imported as they are needed, so each compilation may bring new kernels."""
+    for called, source in list(KERNELS.items()):
+        _register(called, source)
 
 
-def kernel(function: F) -> F:
-    """Let compiled code call `function`, inlined. It may neither allocate nor return an array."""
-    return cast(F, register_jitable(**OURS)(function))
+@functools.cache
+def _register(called: Callable[..., Any], source: Callable[..., Any]) -> None:
+    overload(called, jit_options=OURS, strict=False)(lambda *types, **named: source)
 
 
-def _larger(typing_context: Any, a: Any, b: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        double = ir.DoubleType()
-        kind = ir.FunctionType(double, [double, double])
-        maximum = builder.module.declare_intrinsic("llvm.maxnum", [double], kind)
-        return builder.call(maximum, arguments, fastmath=("nnan", "nsz"))
-
-    return types.float64(types.float64, types.float64), emit
+@type_callable(larger)  # type: ignore[untyped-decorator]
+def _type_larger(context: Any) -> Any:
+    return lambda a, b: types.float64(types.float64, types.float64)
 
 
-larger: Callable[[float, float], float] = intrinsic(_larger)
-"""`max` for two numbers that are not NaN, in compiled code. Unlike `max`, it vectorises."""
+@lower_builtin(larger, types.float64, types.float64)  # type: ignore[untyped-decorator]
+def _emit_larger(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    double = ir.DoubleType()
+    kind = ir.FunctionType(double, [double, double])
+    maximum = builder.module.declare_intrinsic("llvm.maxnum", [double], kind)
+    return builder.call(maximum, arguments, fastmath=("nnan", "nsz"))

@@ -6,16 +6,19 @@ minute to compile.
 """
 
 import hashlib
-from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any
 
 from numba import types
 from numba.core import cgutils, imputils
-from numba.extending import intrinsic, lower_getattr_generic, models, register_model
+from numba.extending import (
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    register_model,
+    type_callable,
+)
 
-from regretless.core.numba_bridge.options import is_ours
-
-S = TypeVar("S")
+from regretless.core.compiling.kernels import by_reference, is_ours
 
 _MOST_ARRAYS_BY_VALUE = 24
 _MOST_ARRAYS_IN_A_PART = 7
@@ -70,20 +73,13 @@ register_model(Reference)(_Model)
 lower_getattr_generic(Reference)(_emit_field)
 
 
-def _type_by_reference(typing_context: Any, state: Any) -> tuple[Any, Callable[..., Any]]:
-    passed = _as_passed(state)
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if isinstance(passed, Reference):
-            return cgutils.alloca_once_value(builder, arguments[0])
-        return imputils.impl_ret_borrowed(context, builder, state, arguments[0])
-
-    return passed(state), emit
+@type_callable(by_reference)  # type: ignore[untyped-decorator]
+def _type_by_reference(context: Any) -> Any:
+    return lambda state: _as_passed(state)
 
 
-class _Identity(Protocol):
-    def __call__(self, state: S, /) -> S: ...
-
-
-by_reference = cast(_Identity, intrinsic(_type_by_reference))
-"""In a driver, the state in the form that is cheapest to pass. It lasts until the driver ends."""
+@lower_builtin(by_reference, types.Any)  # type: ignore[untyped-decorator]
+def _emit_by_reference(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    if isinstance(signature.return_type, Reference):
+        return cgutils.alloca_once_value(builder, arguments[0])
+    return imputils.impl_ret_borrowed(context, builder, signature.return_type, arguments[0])

@@ -1,15 +1,17 @@
 """Reaching all the floats or arrays of a state of any type."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
-from numba.extending import intrinsic
+from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 
-from regretless.core.protocol import Vector
+from regretless.core.compiling.kernels import flat_arrays, with_floats
+
+_FLAT = types.float64[::1]
 
 
 def _paths(node_type: Any, path: tuple[int, ...] = ()) -> Iterator[tuple[list[int], Any]]:
@@ -21,42 +23,38 @@ def _paths(node_type: Any, path: tuple[int, ...] = ()) -> Iterator[tuple[list[in
         yield list(path), node_type
 
 
-def _type_with_floats(typing_context: Any, state: Any, floats: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result, data = arguments[0], context.make_array(floats)(context, builder, arguments[1]).data
-        paths = [path for path, leaf in _paths(state) if leaf == types.float64]
-        for place, path in enumerate(paths):
-            value = builder.load(cgutils.gep(builder, data, place))
-            result = builder.insert_value(result, value, path)
-        return impl_ret_borrowed(context, builder, state, result)
-
-    return state(state, floats), emit
+def _float_arrays(state: Any) -> list[tuple[list[int], Any]]:
+    arrays = [(path, leaf) for path, leaf in _paths(state) if isinstance(leaf, types.Array)]
+    return [(path, leaf) for path, leaf in arrays if leaf.dtype == types.float64]
 
 
-def _type_flat_arrays(typing_context: Any, state: Any) -> Any:
-    found = [
-        (path, leaf)
-        for path, leaf in _paths(state)
-        if isinstance(leaf, types.Array) and leaf.dtype == types.float64
-    ]
-    flat = types.float64[::1]
-    result = types.UniTuple(flat, len(found))
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        views = []
-        for path, leaf in found:
-            whole = context.make_array(leaf)(
-                context, builder, builder.extract_value(arguments[0], path)
-            )
-            view, size = context.make_array(flat)(context, builder), whole.itemsize
-            populate_array(view, whole.data, [whole.nitems], [size], size, meminfo=None)
-            views.append(view._getvalue())
-        return context.make_tuple(builder, result, views)
-
-    return result(state), emit
+@type_callable(with_floats)  # type: ignore[untyped-decorator]
+def _type_with_floats(context: Any) -> Any:
+    return lambda state, floats: state
 
 
-with_floats: Callable[[Any, Vector], Any] = intrinsic(_type_with_floats)
-"""In compiled code, a state with the same arrays and, in order, other values for its floats."""
-flat_arrays: Callable[[Any], tuple[Vector, ...]] = intrinsic(_type_flat_arrays)
-"""In compiled code, a flat view on each array of floats in a state."""
+@lower_builtin(with_floats, types.Any, types.Array)  # type: ignore[untyped-decorator]
+def _emit_with_floats(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    state, floats = signature.args
+    result, data = arguments[0], context.make_array(floats)(context, builder, arguments[1]).data
+    paths = [path for path, leaf in _paths(state) if leaf == types.float64]
+    for place, path in enumerate(paths):
+        result = builder.insert_value(result, builder.load(cgutils.gep(builder, data, place)), path)
+    return impl_ret_borrowed(context, builder, state, result)
+
+
+@type_callable(flat_arrays)  # type: ignore[untyped-decorator]
+def _type_flat_arrays(context: Any) -> Any:
+    return lambda state: types.UniTuple(_FLAT, len(_float_arrays(state)))
+
+
+@lower_builtin(flat_arrays, types.Any)  # type: ignore[untyped-decorator]
+def _emit_flat_arrays(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    views = []
+    for path, leaf in _float_arrays(signature.args[0]):
+        array = builder.extract_value(arguments[0], path)
+        whole = context.make_array(leaf)(context, builder, array)
+        view, size = context.make_array(_FLAT)(context, builder), whole.itemsize
+        populate_array(view, whole.data, [whole.nitems], [size], size, meminfo=None)
+        views.append(view._getvalue())
+    return context.make_tuple(builder, signature.return_type, views)

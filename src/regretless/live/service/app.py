@@ -10,7 +10,6 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from regretless.core.errors import InputError, quoted
-from regretless.live import page
 from regretless.live.errors import Conflict, NotFound, Unavailable
 from regretless.live.experiment import Decision
 from regretless.live.service import bodies
@@ -96,10 +95,14 @@ def create_app(store: Store, token: str | None = None) -> FastAPI:
 
     @app.get("/experiments/{name}/page", response_class=HTMLResponse, include_in_schema=False)
     def experiment_page(name: Name) -> str:
+        from regretless.live import page
+
         return page.report(store[name].summary()).html()
 
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
     def index() -> str:
+        from regretless.live import page
+
         return page.index(store)
 
     @app.get("/health")

@@ -9,7 +9,6 @@ from collections.abc import Callable
 import uvicorn
 
 from regretless.core.errors import InputError, quoted
-from regretless.live import page
 from regretless.live.errors import Unavailable
 from regretless.live.service.app import create_app
 from regretless.live.service.guards import is_loopback
@@ -24,13 +23,13 @@ def serve(
     """Answer requests until interrupted. `announce` gets the address once they can be sent."""
     check_access(host, token)
     with _listener(host, port) as listener, Store(database) as store:
-        _warm_up(store)
         stop = threading.Event()
-        threading.Thread(target=_keep_settling, args=(store, stop), daemon=True).start()
         config = uvicorn.Config(create_app(store, token), log_level="warning", server_header=False)
         shown = f"[{host}]" if ":" in host else host
         listener.listen()
         announce(f"http://{shown}:{listener.getsockname()[1]}")
+        for chore in (_keep_settling, _keep_compiling):
+            threading.Thread(target=chore, args=(store, stop), daemon=True).start()
         try:
             uvicorn.Server(config).run([listener])
         finally:
@@ -62,15 +61,15 @@ def _listener(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _warm_up(store: Store) -> None:
-    """Load the policies and the page's scripts now: any of them would stall every request."""
-    for name in store:
-        with contextlib.suppress(InputError, Unavailable):  # Its own requests report that.
-            store[name]._ledger.policy.rehearse()
-    with Store("sqlite://") as scratch:
-        experiment = scratch.create("warm-up", ["a", "b"])
-        experiment.reward(experiment.decide().id, 1)
-        page.report(experiment.summary()).html()
+def _keep_compiling(store: Store, stop: threading.Event) -> None:
+    """Compile each experiment's policy beside the requests, which run it as Python till then."""
+    done: set[str] = set()
+    while not stop.wait(1.0):
+        with contextlib.suppress(Unavailable):  # Requests report an outage.
+            for name in set(store) - done:
+                with contextlib.suppress(InputError):  # Its own requests report that.
+                    store[name]._ledger.policy.compile()
+                    done.add(name)
 
 
 def _keep_settling(store: Store, stop: threading.Event) -> None:

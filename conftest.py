@@ -13,6 +13,9 @@ from regretless.cli.main import main
 # As the command does: the collector would go over what compiling makes, again and again.
 gc.set_threshold(200_000)
 
+# Tests run as plain Python, and so do the processes that they start. `make test-all` compiles.
+os.environ.setdefault("REGRETLESS_COMPILE", "0")
+
 # The first example of a test may compile, so no deadline; every run draws the same examples.
 settings.register_profile(
     "seeded",
@@ -22,6 +25,23 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that starts a cluster, a browser or a database server is slow; slow ones compile."""
+    for item in items:
+        parameters = getattr(getattr(item, "callspec", None), "params", {})
+        on_postgres = parameters.get("url") == "postgres"
+        if on_postgres or {"browser", "cluster", "postgres"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+        if item.get_closest_marker("slow"):
+            item.fixturenames.insert(0, "compiled")
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    monkeypatch.setenv("REGRETLESS_COMPILE", "1")
 
 
 @pytest.fixture(scope="session")
