@@ -17,8 +17,7 @@ from regretless.core.files import PathLike, cannot_write, check_folder_of
 from regretless.forecast.memory import Memory, StateFile, read_state
 from regretless.forecast.options import Options
 from regretless.forecast.rows import Rows
-from regretless.tables import Table
-from regretless.tables.columns import folded
+from regretless.tables import Table, folded
 
 _LONGEST_WAIT = 600
 _log = logging.getLogger(__name__)

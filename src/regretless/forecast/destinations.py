@@ -12,8 +12,7 @@ from regretless.core.errors import InputError
 from regretless.core.files import PathLike, check_destination, replacing
 from regretless.forecast.running import Run
 from regretless.forecast.sources import is_hub
-from regretless.tables import check_writable, hubverse, write_tables
-from regretless.tables.parts import check_parts_folder
+from regretless.tables import check_parts_folder, check_writable, hubverse, write_tables
 
 
 @dataclass(frozen=True)

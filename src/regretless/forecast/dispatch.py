@@ -10,8 +10,7 @@ from regretless.forecast.request import Request
 from regretless.forecast.roles import assign_roles
 from regretless.forecast.scores import Scores
 from regretless.forecast.sources import open_source
-from regretless.tables import nixtla
-from regretless.tables.hubverse import Hub
+from regretless.tables import Hub, nixtla
 
 
 def carry_out(request: Request) -> Scores:

@@ -13,9 +13,7 @@ from regretless.forecast.request import Request
 from regretless.forecast.scores import Scores, score
 from regretless.forecast.sources import is_hub
 from regretless.forecast.streaming import stream
-from regretless.tables.appending import appending
-from regretless.tables.parquet import Dataset, open_dataset
-from regretless.tables.parts import replacing_folder
+from regretless.tables import Dataset, appending, open_dataset, replacing_folder
 
 LARGE_CELLS = 50_000_000
 """From here on the command streams a table unasked."""

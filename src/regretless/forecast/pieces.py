@@ -14,11 +14,15 @@ from regretless.forecast.options import Options
 from regretless.forecast.roles import Roles, assign_roles
 from regretless.forecast.rows import as_floats, sort_of_time
 from regretless.forecast.schedule import limits_in_steps
-from regretless.tables import ReadOptions, Table
-from regretless.tables.columns import Kind, kind_of
-from regretless.tables.frames import typed_table
-from regretless.tables.parquet import Dataset
-from regretless.tables.read import with_outcomes_in
+from regretless.tables import (
+    Dataset,
+    Kind,
+    ReadOptions,
+    Table,
+    kind_of,
+    typed_table,
+    with_outcomes_in,
+)
 
 BATCH_CELLS = 6_000_000
 _LEAST_ROWS = 1_000

@@ -9,8 +9,7 @@ from regretless.core import checks
 from regretless.core.errors import InputError, listed, quoted
 from regretless.forecast.options import DEFAULT_RULE, Options
 from regretless.meta.recipes import LATEST
-from regretless.tables import Table, nixtla
-from regretless.tables.columns import folded
+from regretless.tables import Table, folded, nixtla
 
 POINT = 0.0
 """The level of a forecast that is not a quantile."""

@@ -20,9 +20,7 @@ from regretless.forecast.outputs import Outputs
 from regretless.forecast.pieces import NeedsAllRows, Survey
 from regretless.forecast.running import from_scratch
 from regretless.forecast.standing import Standing
-from regretless.tables import write_tables
-from regretless.tables.parquet import Dataset
-from regretless.tables.parts import part_name
+from regretless.tables import Dataset, part_name, write_tables
 
 _MOST_TASK_CELLS = 24_000_000
 _TASKS_A_THREAD = 3

@@ -16,7 +16,7 @@ from regretless.forecast.remembering import held_over
 from regretless.forecast.rows import Rows
 from regretless.forecast.standing import Counts, Standing, standing_after, why_unproven
 from regretless.forecast.totals import Totals, total_up
-from regretless.tables.parquet import Dataset
+from regretless.tables import Dataset
 
 
 @dataclass

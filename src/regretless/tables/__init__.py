@@ -1,9 +1,36 @@
-"""Files and data frames in and out. Internal: the commands and `rl.combine` are its doors."""
+"""Files and data frames in and out. The package is internal; others import these names from it."""
 
-from regretless.tables.frames import as_table
+from regretless.tables import hubverse, nixtla
+from regretless.tables.appending import appending
+from regretless.tables.columns import Kind, folded, kind_of
+from regretless.tables.frames import as_table, typed_table
+from regretless.tables.hubverse import Hub
 from regretless.tables.options import ReadOptions
-from regretless.tables.read import read_table
+from regretless.tables.parquet import Dataset, open_dataset
+from regretless.tables.parts import check_parts_folder, part_name, replacing_folder
+from regretless.tables.read import read_table, with_outcomes_in
 from regretless.tables.table import Table
 from regretless.tables.write import check_writable, write_tables
 
-__all__ = ["ReadOptions", "Table", "as_table", "check_writable", "read_table", "write_tables"]
+__all__ = [
+    "Dataset",
+    "Hub",
+    "Kind",
+    "ReadOptions",
+    "Table",
+    "appending",
+    "as_table",
+    "check_parts_folder",
+    "check_writable",
+    "folded",
+    "hubverse",
+    "kind_of",
+    "nixtla",
+    "open_dataset",
+    "part_name",
+    "read_table",
+    "replacing_folder",
+    "typed_table",
+    "with_outcomes_in",
+    "write_tables",
+]
