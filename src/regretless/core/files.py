@@ -1,6 +1,7 @@
 """Writing a file so that a crash or a full disk leaves the old one or the new one, whole."""
 
 import contextlib
+import glob
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -10,6 +11,9 @@ from typing import BinaryIO
 from regretless.core.errors import InputError, quoted
 
 PathLike = str | os.PathLike[str]
+
+_DRAFT_NAME = ".{name}.{token}.draft"
+_LONGEST_NAME = 100
 
 
 def cache_folder() -> Path:
@@ -42,8 +46,34 @@ def check_destination(path: PathLike, check_name: Callable[[PathLike], None]) ->
         raise cannot_write(path, error) from None
 
 
+def cannot_read(path: PathLike, reason: Exception | str) -> InputError:
+    return InputError(f"{path}: cannot read: {getattr(reason, 'strerror', None) or reason}.")
+
+
 def cannot_write(path: PathLike, error: OSError) -> InputError:
     return InputError(f"{path}: cannot write: {error.strerror or error}.")
+
+
+def draft_of(target: Path) -> Path:
+    """A new hidden name beside `target`, to write under until the work is complete."""
+    name = _DRAFT_NAME.format(name=target.name[:_LONGEST_NAME], token=os.urandom(4).hex())
+    return target.with_name(name)
+
+
+def remove_abandoned_drafts(file: Path) -> None:
+    """Delete the drafts of `file` that killed processes left. Nobody may be writing it now."""
+    target = file.resolve()
+    _remove_drafts(target.parent, glob.escape(target.name[:_LONGEST_NAME]))
+
+
+def remove_abandoned_drafts_in(folder: Path) -> None:
+    """The same for every file of a folder."""
+    _remove_drafts(folder, "*")
+
+
+def _remove_drafts(folder: Path, name_pattern: str) -> None:
+    for draft in folder.glob(_DRAFT_NAME.format(name=name_pattern, token="?" * 8)):
+        draft.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
@@ -66,7 +96,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def _drafting(target: Path) -> Iterator[BinaryIO]:
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.draft")
+    draft = draft_of(target)
     try:
         with draft.open("xb") as stream:
             if target.exists():
