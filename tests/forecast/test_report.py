@@ -236,7 +236,9 @@ def test_a_report_cannot_take_the_place_of_the_state(tmp_path):
         combine(ELECTRICITY, "demand", state=tmp_path / "a.html", report=tmp_path / "a.html")
 
 
-@pytest.mark.parametrize("failing", ["forecast.destinations.replacing", "tables.write.replacing"])
+@pytest.mark.parametrize(
+    "failing", ["forecast.destinations.replacing", "tables.write.files.replacing"]
+)
 def test_a_failure_leaves_every_file_as_it_was(failing, monkeypatch, tmp_path):
     def refuse(path):
         raise rl.InputError(f"{path}: cannot write: No space left on device.")
@@ -256,7 +258,7 @@ def test_a_reader_that_closes_its_pipe_early_does_not_cost_the_report(monkeypatc
     def closed():
         raise BrokenPipeError
 
-    monkeypatch.setattr("regretless.tables.write.standard_output", closed)
+    monkeypatch.setattr("regretless.tables.write.files.standard_output", closed)
     with pytest.raises(BrokenPipeError):
         combine(noisy(1, 2), out="-", report=tmp_path / "report.html")
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from regretless.core.errors import InputError
-from regretless.tables.hubverse import read_hub, write_submission
+from regretless.tables.layouts.hubverse import read_hub, write_submission
 
 HEADER = "reference_date,horizon,target_end_date,location,output_type,output_type_id,value\n"
 FORECASTS = "model-output/a-one/2024-01-06-a-one.csv"

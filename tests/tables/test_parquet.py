@@ -8,7 +8,7 @@ import pytest
 
 from regretless import InputError
 from regretless.tables import read_table
-from regretless.tables.parquet import open_dataset
+from regretless.tables.read.parquet import open_dataset
 
 
 def put(path, **columns):

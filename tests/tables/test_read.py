@@ -117,7 +117,7 @@ def test_a_path_that_is_no_file(tmp_path):
 
 @pytest.mark.parametrize(("members", "rows"), [(1, 1000), (10, 100)])
 def test_the_unpacked_size_is_limited(read, monkeypatch, members, rows):
-    monkeypatch.setattr("regretless.tables.read.MOST_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("regretless.tables.read.files.MOST_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to more than the limit"):
         read(gzip.compress(b"y\n" + b"1\n" * rows) * members)
 

@@ -4,7 +4,7 @@ import pytest
 
 import regretless as rl
 from regretless import InputError
-from regretless.tables.vowpal import read_vowpal
+from regretless.tables.layouts.vowpal import read_vowpal
 
 
 def test_a_cost_is_a_negated_reward(tmp_path):

@@ -19,7 +19,7 @@ from regretless.offpolicy.estimators import Estimate, widened
 from regretless.offpolicy.log import Log, read_log
 from regretless.offpolicy.targets import FIXED, Target
 from regretless.tables import ReadOptions, Table, as_table, read_table
-from regretless.tables.vowpal import is_vowpal, read_vowpal
+from regretless.tables.layouts.vowpal import is_vowpal, read_vowpal
 
 FEW_ROWS = 100
 """An effective size under this earns a warning."""

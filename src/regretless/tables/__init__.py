@@ -1,16 +1,16 @@
 """Files and data frames in and out. The package is internal; others import these names from it."""
 
-from regretless.tables import hubverse, nixtla
-from regretless.tables.appending import appending
-from regretless.tables.columns import Kind, folded, kind_of
-from regretless.tables.frames import as_table, typed_table
-from regretless.tables.hubverse import Hub
+from regretless.tables.layouts import hubverse, nixtla
+from regretless.tables.layouts.hubverse import Hub
 from regretless.tables.options import ReadOptions
-from regretless.tables.parquet import Dataset, open_dataset
-from regretless.tables.parts import check_parts_folder, part_name, replacing_folder
-from regretless.tables.read import read_table, with_outcomes_in
+from regretless.tables.parse.columns import Kind, folded, kind_of
+from regretless.tables.read.files import read_table, with_outcomes_in
+from regretless.tables.read.frames import as_table, typed_table
+from regretless.tables.read.parquet import Dataset, open_dataset
 from regretless.tables.table import Table
-from regretless.tables.write import check_writable, write_tables
+from regretless.tables.write.batches import appending
+from regretless.tables.write.files import check_writable, write_tables
+from regretless.tables.write.parts import check_parts_folder, part_name, replacing_folder
 
 __all__ = [
     "Dataset",

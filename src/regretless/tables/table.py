@@ -12,13 +12,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from regretless.core.errors import InputError, listed, quoted, suggestion
-from regretless.tables import native
+from regretless.tables import conversion
 from regretless.tables.blocks import in_cache, over_blocks
-from regretless.tables.cells import CellError, first, sample, without_missing
-from regretless.tables.columns import LEADING_ZERO, Kind, folded, is_clock, kind_of
-from regretless.tables.numbers import decimal_votes, look_like_numbers, read_numbers
 from regretless.tables.options import NO_OPTIONS, ReadOptions
-from regretless.tables.times import Times, all_midnight, read_times, read_times_of_day
+from regretless.tables.parse.cells import CellError, first, sample, without_missing
+from regretless.tables.parse.columns import LEADING_ZERO, Kind, folded, is_clock, kind_of
+from regretless.tables.parse.numbers import decimal_votes, look_like_numbers, read_numbers
+from regretless.tables.parse.times import Times, all_midnight, read_times, read_times_of_day
 
 _NAIVE = pl.Datetime("us", None)
 _CODE = rf"{LEADING_ZERO}|^[0-9]{{16,}}$"  # Digits that a float would not keep.
@@ -142,7 +142,7 @@ class Table:
         """This table with one more column. A pandas Series is matched by its index."""
         if name in self.kinds:
             raise self.error(None, None, f"already has a column {quoted(name)}")
-        cells = native.column(name, native.aligned(name, values, self.original))
+        cells = conversion.column(name, conversion.aligned(name, values, self.original))
         if len(cells) != self.height:
             raise self.error(
                 None, None, f"has {self.height:,} rows, but {quoted(name)} has {len(cells):,}"
@@ -156,7 +156,7 @@ class Table:
 
     def like_input(self, result: pl.Series | pl.DataFrame) -> Any:
         """A result as NumPy or pandas if the input was; otherwise as it is."""
-        return native.like(self.original, result)
+        return conversion.like(self.original, result)
 
     @contextlib.contextmanager
     def _placing_errors(self, name: str) -> Iterator[None]:

@@ -15,7 +15,7 @@ import polars as pl
 
 from regretless.core.errors import InputError, listed, quoted
 from regretless.core.figures import counted
-from regretless.tables.cells import first
+from regretless.tables.parse.cells import first
 
 # Columns of our own; the spaces keep them apart from a hub's.
 MODEL, ROUND, FILE = " model", " round", " file"

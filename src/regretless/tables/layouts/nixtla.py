@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from regretless.tables.columns import folded
+from regretless.tables.parse.columns import folded
 from regretless.tables.table import Table
 
 SERIES, TIME, ISSUED, TARGET = KEYS = ("unique_id", "ds", "cutoff", "y")

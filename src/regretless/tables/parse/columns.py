@@ -10,10 +10,10 @@ import polars as pl
 
 from regretless.core.errors import InputError, quoted
 from regretless.core.figures import counted
-from regretless.tables.cells import sample
-from regretless.tables.numbers import look_like_numbers
 from regretless.tables.options import MOST_COLUMNS, ReadOptions
-from regretless.tables.times import look_like_times
+from regretless.tables.parse.cells import sample
+from regretless.tables.parse.numbers import look_like_numbers
+from regretless.tables.parse.times import look_like_times
 
 Kind = Literal["number", "time", "text", "empty", "index"]
 

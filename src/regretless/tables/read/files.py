@@ -11,13 +11,13 @@ import polars as pl
 
 from regretless.core.errors import InputError
 from regretless.core.files import PathLike
-from regretless.tables.columns import kind_of
-from regretless.tables.delimited import read_delimited
-from regretless.tables.excel import read_workbook
-from regretless.tables.frames import typed_table
-from regretless.tables.layout import grid_table
 from regretless.tables.options import MOST_UNPACKED_BYTES, NO_OPTIONS, ReadOptions
-from regretless.tables.parquet import MAGIC, open_dataset, reading_parquet
+from regretless.tables.parse.columns import kind_of
+from regretless.tables.read.csv import read_delimited
+from regretless.tables.read.excel import read_workbook
+from regretless.tables.read.frames import typed_table
+from regretless.tables.read.grid import grid_table
+from regretless.tables.read.parquet import MAGIC, open_dataset, reading_parquet
 from regretless.tables.table import Table
 
 # A pipe has no extension, so each format is known by how it begins.

@@ -12,7 +12,7 @@ from typing import IO, Any
 import polars as pl
 
 from regretless.core.files import PathLike, cannot_write, is_stream, replacing
-from regretless.tables.write import extension_of, standard_output, without_nan, write_frame
+from regretless.tables.write.files import extension_of, standard_output, without_nan, write_frame
 
 Append = Callable[[pl.DataFrame], None]
 

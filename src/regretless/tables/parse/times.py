@@ -6,8 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from regretless.core.errors import quoted
-from regretless.tables.cells import CellError, first, without_missing
 from regretless.tables.options import NO_OPTIONS, ReadOptions
+from regretless.tables.parse.cells import CellError, first, without_missing
 
 _ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%d_%H:%M", 19: "%Y-%m-%d_%H:%M:%S"}
 _ISO |= dict.fromkeys((23, 26), "%Y-%m-%d_%H:%M:%S%.f")

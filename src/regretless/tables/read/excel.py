@@ -12,9 +12,9 @@ import polars as pl
 
 from regretless.core.errors import InputError, listed, quoted, suggestion
 from regretless.core.extras import require
-from regretless.tables.columns import folded
-from regretless.tables.layout import HEAD_ROWS, Grid, find_header, names_column, trimmed
 from regretless.tables.options import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, ReadOptions
+from regretless.tables.parse.columns import folded
+from regretless.tables.read.grid import HEAD_ROWS, Grid, find_header, names_column, trimmed
 
 _ZIP_DAMAGE = (
     zipfile.BadZipFile,

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import polars as pl
 
 from regretless.core.errors import quoted
-from regretless.tables.cells import CellError, first, sample, without_missing
 from regretless.tables.options import ReadOptions
+from regretless.tables.parse.cells import CellError, first, sample, without_missing
 
 _GAP = r"[ \u00a0\u202f\u2009'’]"
 _UNIT = r"[\p{Sc}%]"

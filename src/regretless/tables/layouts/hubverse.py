@@ -11,11 +11,17 @@ from numpy.typing import NDArray
 from regretless.core.errors import InputError, listed, quoted
 from regretless.core.figures import counted
 from regretless.core.files import PathLike, cannot_write
-from regretless.tables.cells import first
-from regretless.tables.columns import Kind
-from regretless.tables.hub_files import FILE, MODEL, ROUND, read_outcomes, read_quantiles
+from regretless.tables.layouts.hubverse_files import (
+    FILE,
+    MODEL,
+    ROUND,
+    read_outcomes,
+    read_quantiles,
+)
+from regretless.tables.parse.cells import first
+from regretless.tables.parse.columns import Kind
 from regretless.tables.table import Table
-from regretless.tables.write import write_tables
+from regretless.tables.write.files import write_tables
 
 TARGET, QUANTILE = "y", "quantile"
 

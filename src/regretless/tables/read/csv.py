@@ -12,10 +12,10 @@ import polars as pl
 
 from regretless.core.errors import InputError, quoted
 from regretless.core.figures import counted
-from regretless.tables.columns import check_width
-from regretless.tables.layout import HEAD_ROWS, Grid, find_header, names_column, trimmed
-from regretless.tables.numbers import EITHER_MARK
 from regretless.tables.options import LONGEST_CELL, ReadOptions
+from regretless.tables.parse.columns import check_width
+from regretless.tables.parse.numbers import EITHER_MARK
+from regretless.tables.read.grid import HEAD_ROWS, Grid, find_header, names_column, trimmed
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**22

@@ -11,7 +11,7 @@ import polars as pl
 
 from regretless.core.errors import InputError, quoted
 from regretless.core.files import PathLike
-from regretless.tables.columns import Kind
+from regretless.tables.parse.columns import Kind
 from regretless.tables.table import Sheet, Table
 
 _START = re.compile(rb"\s*(\d+(:[^\s|:,]+){1,2}\s[^|\n]*\||\d+(:[^\s|:,]+){2}\||shared\s*\|)")

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from regretless.core.errors import InputError, quoted
-from regretless.tables import native
+from regretless.tables import conversion
 from regretless.tables.blocks import in_cache
-from regretless.tables.columns import check_width, name_columns
 from regretless.tables.options import NO_OPTIONS, ReadOptions
+from regretless.tables.parse.columns import check_width, name_columns
 from regretless.tables.table import Table
 
 _SOURCE = "the table"
@@ -26,7 +26,7 @@ def as_table(data: Any, *, options: ReadOptions = NO_OPTIONS) -> Table:
     if isinstance(data, Table):
         return data
     named = _columns(data)
-    columns = [native.column(name, values) for name, values in named]
+    columns = [conversion.column(name, values) for name, values in named]
     for cells in columns:
         if len(cells) != len(columns[0]):
             raise InputError(
@@ -50,9 +50,9 @@ def typed_table(columns: list[pl.Series], source: str, options: ReadOptions) -> 
 
 def _columns(data: Any) -> list[tuple[str, Any]]:
     if isinstance(data, Mapping):
-        return [(str(key), native.aligned(str(key), data[key], data)) for key in data]
-    if native.is_pandas(data, "DataFrame"):
-        return native.pandas_columns(data)
+        return [(str(key), conversion.aligned(str(key), data[key], data)) for key in data]
+    if conversion.is_pandas(data, "DataFrame"):
+        return conversion.pandas_columns(data)
     if isinstance(data, np.ndarray | list | tuple):
         return _array_columns(data)
     import narwhals as nw

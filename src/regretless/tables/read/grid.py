@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from regretless.core.errors import InputError, quoted
 from regretless.core.figures import counted
-from regretless.tables.columns import folded, name_columns
-from regretless.tables.numbers import look_like_numbers
 from regretless.tables.options import ReadOptions
+from regretless.tables.parse.columns import folded, name_columns
+from regretless.tables.parse.numbers import look_like_numbers
+from regretless.tables.parse.times import look_like_times
 from regretless.tables.table import Sheet, Table
-from regretless.tables.times import look_like_times
 
 HEAD_ROWS = 200  # How far down the header may be.
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from regretless.core.errors import InputError, quoted
 from regretless.core.files import PathLike, check_destination, is_stream, replacing
-from regretless.tables.excel import excel_library
+from regretless.tables.read.excel import excel_library
 
 _EXTENSIONS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 _FORMULA = r"^('*\s*[=+@-])"

@@ -1,0 +1,1 @@
+"""From a file or a data frame to a `Table`: one module for each format."""
