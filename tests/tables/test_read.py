@@ -250,7 +250,10 @@ def test_real_tables_match_polars(real_data):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("tables.hubverse", {"numba", "pandas", "altair"}), ("cli.reading", {"numba", "polars"})],
+    [
+        ("tables.layouts.hubverse", {"numba", "pandas", "altair"}),
+        ("cli.reading", {"numba", "polars"}),
+    ],
 )
 def test_imports_stay_light(module, heavy):
     code = f"import sys, regretless.{module}; print(*sys.modules)"

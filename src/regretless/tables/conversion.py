@@ -123,7 +123,7 @@ def _is_pandas(data: Any) -> bool:
     return is_pandas(data, "DataFrame", "Series")
 
 
-def like(original: Any, result: pl.Series | pl.DataFrame) -> Any:
+def like_original(original: Any, result: pl.Series | pl.DataFrame) -> Any:
     """`result` as the kind of object that `original` is."""
     if isinstance(original, np.ndarray | list | tuple):
         return result.to_numpy(writable=True)

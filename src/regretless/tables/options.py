@@ -35,13 +35,13 @@ class ReadOptions:
             if not isinstance(value := getattr(self, name), str | None):
                 raise InputError(f"--{name} is a name, not {quoted(value)}.")
         # From Python these may be numbers, alone or in a list.
-        object.__setattr__(self, "missing", _words(self.missing))
-        object.__setattr__(self, "drop_rows", ",".join(_words(self.drop_rows)))
+        object.__setattr__(self, "missing", _as_strings(self.missing))
+        object.__setattr__(self, "drop_rows", ",".join(_as_strings(self.drop_rows)))
         self.dropped_ranges(last=1)
 
     @classmethod
     def of(cls, function: str, keywords: Mapping[str, Any]) -> "ReadOptions":
-        """From the keywords that a public function has left over, among which may be a slip."""
+        """From the keywords that a public function has left over, among which may be a typo."""
         if unknown := keywords.keys() - cls.__annotations__.keys():
             raise TypeError(f"{function}() got an unexpected keyword argument {min(unknown)!r}")
         return cls(**keywords)
@@ -63,7 +63,7 @@ class ReadOptions:
         return ranges
 
 
-def _words(given: object) -> tuple[str, ...]:
+def _as_strings(given: object) -> tuple[str, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = () if given is None else [given]
     return tuple(str(word).strip() for word in given)

@@ -15,7 +15,7 @@ from regretless.core.errors import InputError, listed, quoted, suggestion
 from regretless.tables import conversion
 from regretless.tables.blocks import in_cache, over_blocks
 from regretless.tables.options import NO_OPTIONS, ReadOptions
-from regretless.tables.parse.cells import CellError, first, sample, without_missing
+from regretless.tables.parse.cells import CellError, first_true, sample, without_missing
 from regretless.tables.parse.columns import LEADING_ZERO, Kind, folded, is_clock, kind_of
 from regretless.tables.parse.numbers import decimal_votes, look_like_numbers, read_numbers
 from regretless.tables.parse.times import Times, all_midnight, read_times, read_times_of_day
@@ -31,7 +31,7 @@ class Sheet:
 
     lines: NDArray[np.int64]  # The number that an editor shows beside each row.
     point_is_usual: bool  # False where 1.234 may well be a thousand and more.
-    as_typed: Callable[[str], pl.Series]  # A column that was read as floats, as text again.
+    original_text: Callable[[str], pl.Series]  # A column that was read as floats, as text again.
 
 
 @dataclasses.dataclass(eq=False)
@@ -45,7 +45,7 @@ class Table:
     options: ReadOptions = NO_OPTIONS
     sheet: Sheet | None = None
     original: Any = None  # The frame or array that was passed in.
-    row_numbers: Sequence[int] | pl.Series | None = None  # In the table of which this is a piece.
+    row_numbers: Sequence[int] | pl.Series | None = None  # In the table of which this is a slice.
 
     def __post_init__(self) -> None:
         self._numbers: dict[str, pl.Series] = {}
@@ -65,7 +65,7 @@ class Table:
         """Every column, fit to be written out. Those that were read as ids stay as typed."""
         if self.sheet is None:
             return self.cells
-        return pl.DataFrame([self._tidied(name).alias(name) for name in self.kinds])
+        return pl.DataFrame([self._normalised(name).alias(name) for name in self.kinds])
 
     def find(self, name: str) -> str:
         """The column of that name, or else the one that differs only in case and spaces."""
@@ -113,19 +113,19 @@ class Table:
         if name not in self._labels:
             cells = self.cells[name]
             if self.sheet and cells.dtype != pl.String:
-                cells = self.sheet.as_typed(name).alias(name)
+                cells = self.sheet.original_text(name).alias(name)
             if cells.dtype.is_nested() or cells.dtype == pl.Object:
                 raise self.error(None, name, f"holds {cells.dtype.base_type()} values, not ids")
             empty = (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null()
             if cells.dtype == pl.String:
                 empty |= cells == ""
-            if (row := first(empty)) is not None:
+            if (row := first_true(empty)) is not None:
                 raise self._cell_error(row, name, "the id is empty")
             self._labels[name] = cells
         return self._labels[name]
 
     def row_name(self, row: int) -> str:
-        """The row at a position, as its owner would look it up."""
+        """The row at a position, numbered as the user would look it up."""
         numbers = self.sheet.lines if self.sheet else self.row_numbers
         return f"row {row if numbers is None else numbers[row]}"
 
@@ -156,10 +156,10 @@ class Table:
 
     def like_input(self, result: pl.Series | pl.DataFrame) -> Any:
         """A result as NumPy or pandas if the input was; otherwise as it is."""
-        return conversion.like(self.original, result)
+        return conversion.like_original(self.original, result)
 
     @contextlib.contextmanager
-    def _placing_errors(self, name: str) -> Iterator[None]:
+    def _locating_errors(self, name: str) -> Iterator[None]:
         try:
             yield
         except CellError as error:
@@ -184,15 +184,15 @@ class Table:
         is_last = row == self.height - 1 and not already
         return f"pass --drop-rows {already}{'last' if is_last else self.sheet.lines[row]}"
 
-    def _plain(self, name: str) -> pl.Series:
+    def _decategorised(self, name: str) -> pl.Series:
         cells = self.cells[name]
         return cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum) else cells
 
     def _read_numbers(self, name: str) -> pl.Series:
         if name not in self._numbers:
-            with self._placing_errors(name):
+            with self._locating_errors(name):
                 self._numbers[name] = read_numbers(
-                    self._plain(name),
+                    self._decategorised(name),
                     self.options,
                     table_votes=lambda: self._decimal_votes,
                     point_is_usual=self.sheet is None or self.sheet.point_is_usual,
@@ -207,13 +207,13 @@ class Table:
 
     def _read_times(self, name: str) -> Times:
         if name not in self._times:
-            cells = self._plain(name)
+            cells = self._decategorised(name)
             if cells.dtype == pl.String and kind_of(cells, self.options) == "number":
                 whole = cells.cast(pl.Int64, strict=False)
                 cells = self._read_numbers(name) if whole.has_nulls() else whole
             elif cells.dtype.is_float():
                 cells = self._read_numbers(name)
-            with self._placing_errors(name):
+            with self._locating_errors(name):
                 times = read_times(cells.alias(name), self.options)
             self._times[name] = Times(times.instants.alias(name), times.clock.alias(name))
         return self._times[name]
@@ -226,21 +226,21 @@ class Table:
             return times
         if times.instants.dtype != _NAIVE or not all_midnight(times.clock):
             return times
-        with self._placing_errors(clocks[0]):
+        with self._locating_errors(clocks[0]):
             joined = times.clock + read_times_of_day(self.cells[clocks[0]])
         note = f"Joined the days in {quoted(name)} with the times in {quoted(clocks[0])}."
         if note not in self.notes:
             self.notes.append(note)
         return Times(joined, joined)
 
-    def _tidied(self, name: str) -> pl.Series:
-        """Numbers and dates freed of the file's own spelling; anything doubtful as typed."""
+    def _normalised(self, name: str) -> pl.Series:
+        """Numbers and dates freed of the file's own spelling; anything ambiguous as typed."""
         cells = self._labels.get(name, self.cells[name])
         if cells.dtype != pl.String or self.kinds[name] in ("text", "empty"):
             return cells
         with contextlib.suppress(InputError):
             if self.kinds[name] == "time" and kind_of(cells, self.options) == "time":
-                return self._tidied_times(name)
+                return self._normalised_times(name)
             whole = cells.cast(pl.Int64, strict=False)
             if whole.cast(pl.String).equals(cells):
                 return whole
@@ -248,7 +248,7 @@ class Table:
                 return self._read_numbers(name)
         return cells
 
-    def _tidied_times(self, name: str) -> pl.Series:
+    def _normalised_times(self, name: str) -> pl.Series:
         cells = self.cells[name]
         instants, clock = self._read_times(name)
         if instants.dtype != clock.dtype:

@@ -18,7 +18,7 @@ from regretless.tables.layouts.hubverse_files import (
     read_outcomes,
     read_quantiles,
 )
-from regretless.tables.parse.cells import first
+from regretless.tables.parse.cells import first_true
 from regretless.tables.parse.columns import Kind
 from regretless.tables.table import Table
 from regretless.tables.write.files import write_tables
@@ -51,8 +51,8 @@ def read_hub(folder: PathLike) -> Hub:
     notes: list[str] = []
     rows = read_quantiles(hub, notes)
     task_ids = [c for c in rows.columns if c not in (MODEL, ROUND, FILE, QUANTILE, "value")]
-    time = _role(hub, task_ids, _TIME_NAMES)
-    issued = _role(hub, task_ids, _ISSUED_NAMES)
+    time = _first_present(hub, task_ids, _TIME_NAMES)
+    issued = _first_present(hub, task_ids, _ISSUED_NAMES)
     if undated := rows[time].null_count():
         notes.append(f"Left out {counted(undated, 'row')} with no {time}, as for a season's peak.")
     if (rows := rows.drop_nulls(time)).is_empty():
@@ -66,17 +66,19 @@ def read_hub(folder: PathLike) -> Hub:
     keys = list(dict.fromkeys([issued, *series, time, *task_ids, QUANTILE]))
     if taken := set(models) & {*keys, TARGET}:
         raise InputError(f"{hub}: a model may not be called {listed(taken)}.")
-    wide = _with_outcomes(_side_by_side(rows, keys), hub, time, series, notes)
+    wide = _with_outcomes(_pivot_by_model(rows, keys), hub, time, series, notes)
 
     kinds: dict[str, Kind] = dict.fromkeys(task_ids, "text")
     kinds |= {time: "time", issued: "time"}
-    kinds |= dict.fromkeys([*filter(None, [horizon]), QUANTILE, TARGET, *models], "number")
+    if horizon:
+        kinds[horizon] = "number"
+    kinds |= dict.fromkeys([QUANTILE, TARGET, *models], "number")
     table = Table(wide.select(*kinds), kinds, str(folder), notes)
-    delay = _least_delay(wide, time, issued)
+    delay = _least_safe_delay(wide, time, issued)
     return Hub(table, task_ids, series, time, issued, horizon, models, delay, wide[ROUND])
 
 
-def _role(hub: Path, task_ids: list[str], names: tuple[str, ...]) -> str:
+def _first_present(hub: Path, task_ids: list[str], names: tuple[str, ...]) -> str:
     for name in names:
         if name in task_ids:
             return name
@@ -89,7 +91,7 @@ def _typed(rows: pl.DataFrame, name: str) -> pl.Series:
         values = numbers.set(numbers % 1 != 0, None).cast(pl.Int64, strict=False)
     else:
         values = rows[name].str.head(10).str.to_date("%Y-%m-%d", strict=False)
-    if (row := first(values.is_null())) is not None:
+    if (row := first_true(values.is_null())) is not None:
         wanted = "a whole number" if name == "horizon" else "a date like 2024-03-31"
         raise InputError(
             f"{rows[FILE][row]}, column {quoted(name)}: {quoted(rows[name][row])} is not {wanted}."
@@ -97,8 +99,8 @@ def _typed(rows: pl.DataFrame, name: str) -> pl.Series:
     return values
 
 
-def _side_by_side(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    if (row := first(rows.select(*keys, MODEL).is_duplicated())) is not None:
+def _pivot_by_model(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    if (row := first_true(rows.select(*keys, MODEL).is_duplicated())) is not None:
         task = listed(map(str, rows.select(keys).row(row)))
         raise InputError(f"{rows[FILE][row]}: the model has two forecasts for {task}.")
     rows = rows.with_columns(pl.col(ROUND).max().over(keys))
@@ -120,7 +122,7 @@ def _with_outcomes(
     return wide.with_columns(pl.coalesce(pl.lit(part["y"]) for part in found).alias(TARGET))
 
 
-def _least_delay(wide: pl.DataFrame, time: str, issued: str) -> int:
+def _least_safe_delay(wide: pl.DataFrame, time: str, issued: str) -> int:
     steps = wide[time].unique().sort()
     shown = steps.search_sorted(wide[issued], "right").to_numpy().astype(np.int64)
     return max(int((shown - steps.search_sorted(wide[time]).to_numpy()).max()), 0)

@@ -15,7 +15,8 @@ import polars as pl
 
 from regretless.core.errors import InputError, listed, quoted
 from regretless.core.figures import counted
-from regretless.tables.parse.cells import first
+from regretless.core.files import cannot_read
+from regretless.tables.parse.cells import first_true
 
 # Columns of our own; the spaces keep them apart from a hub's.
 MODEL, ROUND, FILE = " model", " round", " file"
@@ -50,7 +51,7 @@ def read_quantiles(hub: Path, notes: list[str]) -> pl.DataFrame:
         wanted = cells["output_type"].eq_missing("quantile")
         other_types.update(dict(cells["output_type"].filter(~wanted).value_counts().rows()))
         levels = _numbers(cells["output_type_id"].set(~wanted, None), file)
-        if (row := first(wanted & ~levels.is_between(0, 1).fill_null(False))) is not None:
+        if (row := first_true(wanted & ~levels.is_between(0, 1).fill_null(False))) is not None:
             raise _error(file, row, "output_type_id", "a quantile's level must be from 0 to 1")
         cells = cells.drop("output_type", "output_type_id", "model_id", strict=False).with_columns(
             pl.lit(file.parent.name).alias(MODEL),
@@ -96,7 +97,7 @@ def _outcomes(source: Path, time: str, series: Sequence[str]) -> pl.DataFrame:
     if "as_of" in cells.columns:
         cells = cells.filter(pl.col("as_of").eq_missing(pl.col("as_of").max().over(keys)))
     outcomes = cells.select(*keys, "y").drop_nulls("y").unique(maintain_order=True)
-    if (row := first(outcomes.select(keys).is_duplicated())) is not None:
+    if (row := first_true(outcomes.select(keys).is_duplicated())) is not None:
         raise InputError(f"{source}: has different outcomes for {listed(outcomes.row(row)[:-1])}.")
     return outcomes
 
@@ -128,14 +129,14 @@ def _read_as_text(file: Path) -> pl.DataFrame:
             return pl.read_parquet(io.BytesIO(data)).cast(pl.String)
         return pl.read_csv(data, infer_schema=False, null_values=["NA", ""])
     except OSError as error:
-        raise InputError(f"{file}: cannot read: {error.strerror or error}.") from None
+        raise cannot_read(file, error) from None
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"{file}: cannot read: {quoted(str(error).splitlines()[0])}.") from None
+        raise cannot_read(file, quoted(str(error).splitlines()[0])) from None
 
 
 def _numbers(text: pl.Series, file: Path) -> pl.Series:
     values = text.str.strip_chars().cast(pl.Float64, strict=False)
-    if (row := first(text.is_not_null() & values.is_infinite().fill_null(True))) is not None:
+    if (row := first_true(text.is_not_null() & values.is_infinite().fill_null(True))) is not None:
         raise _error(file, row, text.name, f"{quoted(text[row])} is not a finite number")
     return values.fill_nan(None)
 

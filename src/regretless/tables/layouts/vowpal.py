@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from regretless.core.errors import InputError, quoted
-from regretless.core.files import PathLike
+from regretless.core.files import PathLike, cannot_read
 from regretless.tables.parse.columns import Kind
 from regretless.tables.table import Sheet, Table
 
@@ -58,7 +58,8 @@ def read_vowpal(path: PathLike, *, with_context: bool = False) -> Table:
         raise InputError(f"{path}: has no line such as 2:-1:0.25 | features.")
     cells = frame.select(pl.col("arm").cast(pl.String), "reward", "probability")
     notes = ["Vowpal Wabbit logs costs; a reward here is the cost with its sign turned."]
-    notes += [f"Lines with no label, and so skipped: {skipped:,}."] if skipped else []
+    if skipped:
+        notes.append(f"Lines with no label, and so skipped: {skipped:,}.")
     sheet = Sheet(frame["line"].to_numpy().astype(np.int64), True, lambda n: cells[n].cast(str))
     table = Table(cells, dict(_KINDS), str(path), notes, sheet=sheet)
     if with_context:
@@ -73,8 +74,7 @@ def _text(path: PathLike) -> str:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             return file.read()
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot read: {reason}.") from None
+        raise cannot_read(path, error) from None
 
 
 def _features(line: str) -> dict[str, float | str]:

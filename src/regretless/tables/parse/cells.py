@@ -33,20 +33,20 @@ def without_missing(text: pl.Series, options: ReadOptions) -> pl.Series:
 def sample(text: pl.Series, options: ReadOptions) -> pl.Series:
     """Filled cells from all along a column: none only if it has none."""
     text = text.drop_nulls()
-    some = without_missing(text.gather(_spread_over(len(text))), options).drop_nulls()
+    some = without_missing(text.gather(_stratified_positions(len(text))), options).drop_nulls()
     if some.is_empty():
         some = without_missing(text.unique(maintain_order=True), options).drop_nulls()
     return some.head(_SAMPLE_SIZE)
 
 
-def _spread_over(length: int) -> NDArray[np.int64]:
-    """One place in each stretch. Even steps could meet the same series of a panel every time."""
+def _stratified_positions(length: int) -> NDArray[np.int64]:
+    """One position in each stratum. Even steps could hit the same series of a panel every time."""
     step = length // _SAMPLE_SIZE + 1
     starts = np.arange(0, length, step)
     shifts = (np.arange(len(starts)) * _GOLDEN_RATIO % 1 * step).astype(np.int64)
     return (starts + shifts).clip(max=length - 1)
 
 
-def first(mask: pl.Series) -> int | None:
+def first_true(mask: pl.Series) -> int | None:
     """The position of the first true value."""
     return int(mask.arg_true()[0]) if mask.any() else None

@@ -97,7 +97,7 @@ def name_columns(
             notes.append(f"Column {position} has no name; it is called {quoted(name)} here.")
         if kind == "index":
             notes.append(f"Column {quoted(name)} holds row numbers, not data.")
-        if kind == "text" and _was_meant_as_times(cells.alias(name)):
+        if kind == "text" and _seems_meant_as_times(cells.alias(name)):
             notes.append(f"Column {quoted(name)} is not read as times: it has {quoted(cells[0])}.")
         kinds[name] = kind
         kept.append(cells.alias(name))
@@ -108,12 +108,12 @@ def name_columns(
     return frame, kinds, notes
 
 
-def _was_meant_as_times(cells: pl.Series) -> bool:
+def _seems_meant_as_times(cells: pl.Series) -> bool:
     named = folded(cells.name) in _TIME_NAMES and not is_clock(cells)
     return named or bool(_LIKE_A_DATE.match(str(cells[0])))
 
 
-def _whole(cells: pl.Series) -> pl.Series | None:
+def _as_whole_numbers(cells: pl.Series) -> pl.Series | None:
     """The column as integers, if it is nothing else."""
     values = cells.cast(pl.Float64, strict=False)
     return None if values.has_nulls() or (values % 1 != 0).any() else values
@@ -124,7 +124,7 @@ def _is_index(name: str, cells: pl.Series, *, is_first: bool) -> bool:
         return True
     if not is_first or (name and folded(name) not in _COUNTER_NAMES):
         return False
-    values = _whole(cells)
+    values = _as_whole_numbers(cells)
     if values is None or not name:
         return values is not None
     return len(values) > 2 and values[0] in (0, 1) and (values.diff() == 1).all()
@@ -138,7 +138,7 @@ def _mark_numeric_times(frame: pl.DataFrame, kinds: dict[str, Kind]) -> list[str
         if folded(name) in _TIME_NAMES and not has_dates:
             kinds[name] = "time"
         elif folded(name) in _TIME_NAMES | _CALENDAR_NAMES:
-            if (values := _whole(frame[name])) is None:
+            if (values := _as_whole_numbers(frame[name])) is None:
                 continue
             steps = values.diff()
             in_order = (steps > 0).all() or (steps < 0).all()

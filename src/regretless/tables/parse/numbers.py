@@ -7,26 +7,26 @@ import polars as pl
 
 from regretless.core.errors import quoted
 from regretless.tables.options import ReadOptions
-from regretless.tables.parse.cells import CellError, first, sample, without_missing
+from regretless.tables.parse.cells import CellError, first_true, sample, without_missing
 
-_GAP = r"[ \u00a0\u202f\u2009'’]"
+_GROUP_SPACE = r"[ \u00a0\u202f\u2009'’]"
 _UNIT = r"[\p{Sc}%]"
 _EXPONENT = r"([eE][+-]?[0-9]+)?"
 
 
-def _spelling(decimal: str, thousands: str) -> str:
+def _number_pattern(decimal: str, thousands: str) -> str:
     # Groups of two before the last are the Indian style: 12,34,567.
-    grouped = rf"[1-9][0-9]{{0,2}}(({thousands}|{_GAP})[0-9]{{3}})+"
+    grouped = rf"[1-9][0-9]{{0,2}}(({thousands}|{_GROUP_SPACE})[0-9]{{3}})+"
     lakhs = rf"[1-9][0-9]?(,[0-9]{{2}})+{thousands}[0-9]{{3}}" if thousands == "," else grouped
     return rf"^[+-]?(([0-9]+|{grouped}|{lakhs})({decimal}[0-9]*)?|{decimal}[0-9]+){_EXPONENT}$"
 
 
-_SPELLINGS = {"point": _spelling(r"\.", ","), "comma": _spelling(",", r"\.")}
-EITHER_MARK = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-_CLEAR_MARK = re.compile(rf"(?!{EITHER_MARK})-?[0-9]+[.,][0-9]+")
+_NUMBER_PATTERNS = {"point": _number_pattern(r"\.", ","), "comma": _number_pattern(",", r"\.")}
+AMBIGUOUS_MARK = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_UNAMBIGUOUS_MARK = re.compile(rf"(?!{AMBIGUOUS_MARK})-?[0-9]+[.,][0-9]+")
 
 
-def _bare(text: pl.Series) -> pl.Series:
+def _without_symbols(text: pl.Series) -> pl.Series:
     """Without currency and percent signs, and with a plain minus in front."""
     return (
         text.str.replace_many(list("０１２３４５６７８９．，－"), list("0123456789.,-"))
@@ -39,16 +39,16 @@ def _bare(text: pl.Series) -> pl.Series:
 def look_like_numbers(text: pl.Series) -> pl.Series:
     """Which cells were meant as numbers, whether or not they can be read ("12 MW")."""
     plain = text.cast(pl.Float64, strict=False).is_not_null()
-    if plain.all():
-        return plain
-    bare = _bare(text).str.replace(r"^[<>~]\s?| [\p{L}°][\p{L}/²³]{0,3}$", "")
-    return plain | bare.str.contains("|".join(_SPELLINGS.values()))
+    bare = _without_symbols(text).str.replace(r"^[<>~]\s?| [\p{L}°][\p{L}/²³]{0,3}$", "")
+    return plain | bare.str.contains("|".join(_NUMBER_PATTERNS.values()))
 
 
 def decimal_votes(text: pl.Series) -> int:
     """How many more cells can be read only with a decimal point than only with a comma."""
-    bare = _bare(text)
-    point, comma = (int(bare.str.contains(spelling).sum()) for spelling in _SPELLINGS.values())
+    bare = _without_symbols(text)
+    point, comma = (
+        int(bare.str.contains(spelling).sum()) for spelling in _NUMBER_PATTERNS.values()
+    )
     return point - comma
 
 
@@ -68,7 +68,7 @@ def read_numbers(
     if options.missing:
         codes = pl.Series(options.missing).cast(pl.Float64, strict=False).drop_nulls()
         values = values.set(values.is_in(codes.to_list()).fill_null(False), None)
-    if (row := first(values.is_infinite())) is not None:
+    if (row := first_true(values.is_infinite())) is not None:
         raise CellError(row, "the value is infinite. Correct it, or leave the cell empty")
     return values
 
@@ -86,18 +86,22 @@ def _from_text(
         return values
     if options.decimal != "comma" and text.str.contains(r"^-?[0-9]+\.[0-9]{3}$").all():
         # Rounded to three places, or in thousands: a sample tells, where all cells would be slow.
-        some = sample(text, options)
-        if options.decimal or (decimal_votes(some) or table_votes() or point_is_usual) > 0:
+        if options.decimal == "point":
+            return text.cast(pl.Float64)
+        votes = decimal_votes(sample(text, options)) or table_votes()
+        if votes > 0 or (votes == 0 and point_is_usual):
             return text.cast(pl.Float64)
     if text.str.contains("^(?i:true|false)$").all():
         return (text.str.to_lowercase() == "true").cast(pl.Float64)
 
-    bare = _bare(text)
+    bare = _without_symbols(text)
     mark = options.decimal or _decimal_mark(bare, table_votes, point_is_usual)
-    digits = bare.str.replace_all(rf"{_GAP}|{',' if mark == 'point' else '[.]'}", "")
+    digits = bare.str.replace_all(rf"{_GROUP_SPACE}|{',' if mark == 'point' else '[.]'}", "")
     values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    if (row := first(~bare.str.contains(_SPELLINGS[mark]) & ~_infinite(values))) is not None:
-        if bare.slice(row, 1).str.contains("|".join(_SPELLINGS.values())).item():
+    if (
+        row := first_true(~bare.str.contains(_NUMBER_PATTERNS[mark]) & ~_infinite(values))
+    ) is not None:
+        if bare.slice(row, 1).str.contains("|".join(_NUMBER_PATTERNS.values())).item():
             raise CellError(row, f"{quoted(text[row])} is not a number with a decimal {mark}")
         raise CellError(
             row,
@@ -108,9 +112,9 @@ def _from_text(
 
 
 def _from_plain(text: pl.Series, mark: str | None) -> pl.Series | None:
-    """The quick way, for bare digits with a decimal mark that the top cells leave in no doubt."""
+    """A fast path, for plain digits whose decimal mark the top cells show. None if it fails."""
     top = text.drop_nulls().head(100).to_list()
-    clear = next((cell for cell in top if _CLEAR_MARK.fullmatch(cell)), None)
+    clear = next((cell for cell in top if _UNAMBIGUOUS_MARK.fullmatch(cell)), None)
     if clear is None or mark not in (None, "comma" if "," in clear else "point"):
         return None
     if "," in clear:
@@ -128,7 +132,7 @@ def _infinite(values: pl.Series) -> pl.Series:
 def _decimal_mark(bare: pl.Series, table_votes: Callable[[], int], point_is_usual: bool) -> str:
     if votes := decimal_votes(bare):
         return "point" if votes > 0 else "comma"
-    unclear = bare.str.contains(EITHER_MARK)
+    unclear = bare.str.contains(AMBIGUOUS_MARK)
     if not unclear.any():
         return "point"
     if votes := table_votes():
@@ -136,7 +140,7 @@ def _decimal_mark(bare: pl.Series, table_votes: Callable[[], int], point_is_usua
     # Beside 987, even a point may mark thousands.
     if point_is_usual and not bare.str.contains("^-?[0-9]{3}$").any():
         unclear &= bare.str.contains(",")
-    if (row := first(unclear)) is None:
+    if (row := first_true(unclear)) is None:
         return "point"
     cell = bare[row]
     raise CellError(
@@ -149,12 +153,12 @@ def _decimal_mark(bare: pl.Series, table_votes: Callable[[], int], point_is_usua
 def _in_percent(text: pl.Series, values: pl.Series) -> bool:
     """Whether the cells end in %. Refuses a column of mixed units, as 5% beside 5."""
     units = text.str.extract(f"({_UNIT})")
-    if (marked := first(units.is_not_null())) is None:
+    if (marked := first_true(units.is_not_null())) is None:
         return False
     percent = bool((units == "%").any())
     if percent:
         units = units.fill_null("")
-    if (row := first((units != units[marked]) & (values != 0))) is not None:
+    if (row := first_true((units != units[marked]) & (values != 0))) is not None:
         raise CellError(
             row, f"{quoted(text[row])} is not in the unit of {quoted(text[marked])}. Use one unit"
         )

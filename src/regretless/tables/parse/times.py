@@ -7,7 +7,7 @@ import polars as pl
 
 from regretless.core.errors import quoted
 from regretless.tables.options import NO_OPTIONS, ReadOptions
-from regretless.tables.parse.cells import CellError, first, without_missing
+from regretless.tables.parse.cells import CellError, first_true, without_missing
 
 _ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%d_%H:%M", 19: "%Y-%m-%d_%H:%M:%S"}
 _ISO |= dict.fromkeys((23, 26), "%Y-%m-%d_%H:%M:%S%.f")
@@ -34,12 +34,12 @@ _REWRITES = (
     (r"^([0-9]{4}) ?w([0-9]{1,2})$", "${1} w${2} 1"),
     (r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})$", "${1} ${2} ${3}"),
 )
-_CLEAR: dict[str, tuple[str, ...]] = {
+_UNAMBIGUOUS_LAYOUTS: dict[str, tuple[str, ...]] = {
     r"^(1[0-9]|2[01])[0-9]{2} ": ("%Y %m %d", "%Y %B %d", "%G w%V %u"),
     r"[a-z].* [0-9]{4}$": ("%d %B %Y", "%B %d %Y"),
     r"[a-z].* [0-9]{2}$": ("%d %B %y", "%B %d %y"),
 }
-_ORDERED: dict[str, dict[str, tuple[str, ...]]] = {
+_LAYOUTS_BY_ORDER: dict[str, dict[str, tuple[str, ...]]] = {
     "dmy": {r" [0-9]{4}$": ("%d %m %Y",), r" [0-9]{2}$": ("%d %m %y",)},
     "mdy": {r" [0-9]{4}$": ("%m %d %Y",), r" [0-9]{2}$": ("%m %d %y",)},
     "ymd": {r"^[0-9]{2} ": ("%y %m %d",)},
@@ -57,7 +57,7 @@ def look_like_times(text: pl.Series) -> pl.Series:
     """Which cells are a time in some order of day, month and year."""
     if not text.str.contains("[0-9]{2}").any():
         return text.is_null()
-    readings = _readings(_split(text)["day"])
+    readings = _dates_by_order(_split(text)["day"])
     return readings.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
 
 
@@ -97,7 +97,7 @@ def all_midnight(times: pl.Series) -> bool:
 
 def _refuse_empty(cells: pl.Series) -> None:
     if cells.has_nulls():
-        raise CellError(first(cells.is_null()), "the time is empty")
+        raise CellError(first_true(cells.is_null()), "the time is empty")
 
 
 def _from_numbers(cells: pl.Series) -> Times:
@@ -117,7 +117,7 @@ def _from_numbers(cells: pl.Series) -> Times:
 
 
 def _from_iso(text: pl.Series) -> Times | None:
-    """The quick way for a column that a program wrote in one ISO layout."""
+    """A fast path for a column that a program wrote in one ISO layout."""
     top = text[0] or ""
     if len(top) not in _ISO or top[4] != "-" or top[10:11] not in "T ":
         return None
@@ -135,7 +135,7 @@ def _from_text(text: pl.Series, options: ReadOptions) -> Times:
     try:
         times = _from_distinct(distinct, options)
     except CellError as error:
-        raise CellError(first(text == distinct[error.row or 0]), error.problem) from None
+        raise CellError(first_true(text == distinct[error.row or 0]), error.problem) from None
     if len(distinct) == len(text):
         return times
     positions = text.cast(pl.Enum(distinct)).to_physical()
@@ -164,9 +164,9 @@ def _from_distinct(text: pl.Series, options: ReadOptions) -> Times:
         zoned=pl.col("zone").is_not_null() | pl.col("sign").is_not_null(),
     )
     clock, offset, zoned = parts.get_columns()
-    if (row := first(clock.is_null())) is not None:
+    if (row := first_true(clock.is_null())) is not None:
         raise CellError(row, f"{quoted(text[row])} is not a date or time like 2024-03-31 14:00")
-    if (row := first(zoned != zoned[0])) is not None:
+    if (row := first_true(zoned != zoned[0])) is not None:
         raise CellError(
             row,
             f"only one of {quoted(text[row])} and {quoted(text[0])} has a UTC offset. "
@@ -179,7 +179,7 @@ def _split(text: pl.Series) -> pl.DataFrame:
     return text.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
 
 
-def _readings(days: pl.Series) -> pl.DataFrame:
+def _dates_by_order(days: pl.Series) -> pl.DataFrame:
     """The dates under each order of day, month and year; null where that makes none."""
     words = pl.col("day")
     for pattern, replacement in _REWRITES:
@@ -198,20 +198,24 @@ def _readings(days: pl.Series) -> pl.DataFrame:
         days.unique()
         .to_frame("day")
         .with_columns(words=words)
-        .with_columns(clear=pl.coalesce(dates(_CLEAR)))
+        .with_columns(clear=pl.coalesce(dates(_UNAMBIGUOUS_LAYOUTS)))
         .select(
-            "day", **{order: pl.coalesce("clear", *dates(_ORDERED[order])) for order in _ORDERED}
+            "day",
+            **{
+                order: pl.coalesce("clear", *dates(_LAYOUTS_BY_ORDER[order]))
+                for order in _LAYOUTS_BY_ORDER
+            },
         )
     )
     return days.to_frame("day").join(readings, "day", "left", maintain_order="left").drop("day")
 
 
 def _days(days: pl.Series, text: pl.Series, order: str | None) -> pl.Series:
-    readings = _readings(days)
+    readings = _dates_by_order(days)
     orders = [order] if order else _likely_orders(readings, days)
     best = readings[orders[0]]
     for other in orders[1:]:
-        if not best.has_nulls() and (row := first(best != readings[other])) is not None:
+        if not best.has_nulls() and (row := first_true(best != readings[other])) is not None:
             raise CellError(
                 row,
                 f"{quoted(text[row])} could be {best[row]} or {readings[other][row]}. "
@@ -224,7 +228,7 @@ def _days(days: pl.Series, text: pl.Series, order: str | None) -> pl.Series:
             raise CellError(0, f"{quoted(text[0])} seems to be a day with no year. Add the year")
     # Two-digit years wrap around between 1970 and 2069.
     if _span(best) > 90 * 365 and not days.str.contains("[0-9]{4}").all():
-        row = first(~days.str.contains("[0-9]{4}"))
+        row = first_true(~days.str.contains("[0-9]{4}"))
         raise CellError(
             row, f"the century of {quoted(text[row or 0])} is unclear. Write it in full"
         )
@@ -234,7 +238,7 @@ def _days(days: pl.Series, text: pl.Series, order: str | None) -> pl.Series:
 def _likely_orders(readings: pl.DataFrame, days: pl.Series) -> list[str]:
     """The orders under which the most cells are dates."""
     fewest = min(readings.null_count().row(0))
-    orders = [order for order in _ORDERED if readings[order].null_count() == fewest]
+    orders = [order for order in _LAYOUTS_BY_ORDER if readings[order].null_count() == fewest]
     dotted = "dmy" in orders and not days.str.contains("[/-]").any()
     if dotted and "mdy" in orders:
         orders.remove("mdy")  # Nobody who writes 03.04.2024 means March.

@@ -14,7 +14,7 @@ from regretless.core.errors import InputError, quoted
 from regretless.core.figures import counted
 from regretless.tables.options import LONGEST_CELL, ReadOptions
 from regretless.tables.parse.columns import check_width
-from regretless.tables.parse.numbers import EITHER_MARK
+from regretless.tables.parse.numbers import AMBIGUOUS_MARK
 from regretless.tables.read.grid import HEAD_ROWS, Grid, find_header, names_column, trimmed
 
 _SEPARATORS = ",;\t|"
@@ -24,7 +24,7 @@ _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+([eE][+-]?[0-9]+)?")
 _READ_AS_FLOAT = re.compile(r"(-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?|NA|NaN|nan)?")
 _WITH_COMMA = re.compile(r"[+-]?[0-9][0-9.]*,[0-9]+")
 # What `write_tables` puts before text that a spreadsheet would run.
-_GUARDED = r"^'('*\s*[=+@-])"
+_ESCAPED_FORMULA = r"^'('*\s*[=+@-])"
 
 
 class _Row(NamedTuple):
@@ -54,8 +54,8 @@ def read_delimited(data: bytes, source: str, header: str | None, options: ReadOp
     grid = _read_regular(data, head, options) or _read_irregular(data, head, source)
     grid.point_is_usual = head.separator != ";"
     if b"'" in data:
-        grid.names = [re.sub(_GUARDED, r"\1", name) for name in grid.names]
-        grid.body = grid.body.with_columns(pl.col(pl.String).str.replace(_GUARDED, "${1}"))
+        grid.names = [re.sub(_ESCAPED_FORMULA, r"\1", name) for name in grid.names]
+        grid.body = grid.body.with_columns(pl.col(pl.String).str.replace(_ESCAPED_FORMULA, "${1}"))
     return grid
 
 
@@ -97,7 +97,7 @@ def _find_head(data: bytes, source: str, header: str | None) -> _Head:
     """The top rows, split by the separator that makes the best table of them."""
     top = data[:_HEAD_BYTES]
     heads, errors = [], []
-    for separator in [mark for mark in _SEPARATORS if mark.encode() in top] or ",":
+    for separator in [mark for mark in _SEPARATORS if mark.encode() in top] or [","]:
         rows: list[_Row] = []
         try:
             rows.extend(itertools.islice(_rows(top, separator, source, strict=False), HEAD_ROWS))
@@ -109,21 +109,21 @@ def _find_head(data: bytes, source: str, header: str | None) -> _Head:
     if not heads:
         raise errors[0] if errors else InputError(f"{source}: is empty.")
 
-    def merit(head: _Head) -> tuple[bool, bool, int, int]:
+    def table_likeness(head: _Head) -> tuple[bool, bool, int, int]:
         width = len(head.names)
         fitting = sum(len(row.cells) == width for row in head.below)
         return width > 1 and names_column(head.names, header), width > 1, fitting, width
 
-    return max(heads, key=merit)
+    return max(heads, key=table_likeness)
 
 
 def _float_columns(head: _Head, options: ReadOptions) -> set[int]:
-    """The columns that Polars may read straight to floats, which is twice as quick."""
+    """The columns that Polars may read straight to floats, which is quicker than by way of text."""
     rows = [row.cells for row in head.below if len(row.cells) == len(head.names)]
     every = [cell for row in rows for cell in row]
     if options.decimal == "comma" or any(map(_WITH_COMMA.fullmatch, every)):
         return set()
-    if all(re.match(EITHER_MARK, cell) for cell in every if _DECIMAL.fullmatch(cell)):
+    if all(re.match(AMBIGUOUS_MARK, cell) for cell in every if _DECIMAL.fullmatch(cell)):
         return set()
     floats = set()
     for position, cells in enumerate(zip(*rows, strict=True)):
@@ -145,7 +145,7 @@ def _read_regular(data: bytes, head: _Head, options: ReadOptions) -> Grid | None
             skip_lines=start - 1,
             separator=head.separator,
             schema={str(i): pl.Float64 if i in floats else pl.String for i in range(width)},
-            null_values={str(i): "NA" for i in floats} if floats and b"NA" in data else None,
+            null_values={str(i): "NA" for i in floats} or None,
             columns=only,
         )
         return trimmed(body)
@@ -161,7 +161,9 @@ def _read_regular(data: bytes, head: _Head, options: ReadOptions) -> Grid | None
     if not _is_regular(data, head, body):
         return None
     lines = np.arange(start, start + body.height)
-    return Grid(head.names, body, lines, head.header, as_typed=lambda i: read(set(), [i])[:, 0])
+    return Grid(
+        head.names, body, lines, head.header, original_text=lambda i: read(set(), [i])[:, 0]
+    )
 
 
 def _is_regular(data: bytes, head: _Head, body: pl.DataFrame) -> bool:

@@ -1,6 +1,5 @@
 """Workbooks, through the `excel` extra."""
 
-import importlib
 import io
 import re
 import zipfile
@@ -28,15 +27,14 @@ _ZIP_DAMAGE = (
 _LAST_CELL = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
 
 
-def excel_library(module: str, source: str) -> Any:
-    require("excel", f"{source}: a workbook")
-    return importlib.import_module(module)
-
-
 def read_workbook(data: bytes, source: str, header: str | None, options: ReadOptions) -> Grid:
-    fastexcel = excel_library("fastexcel", source)
+    require("excel", f"{source}: a workbook")
+    import fastexcel
+
     try:
-        book = fastexcel.read_excel(_prepared(data, source) if data.startswith(b"PK") else data)
+        book = fastexcel.read_excel(
+            _checked_archive(data, source) if data.startswith(b"PK") else data
+        )
         name = _choose_sheet(book, source, header, options.sheet)
         grid = _read_sheet(book, name, source, header)
     except InputError:
@@ -66,10 +64,10 @@ def _read_sheet(book: Any, name: str, source: str, header: str | None) -> Grid:
         if column.dtype == "float" and values.str.contains(r"^-?[0-9]+\.").any()
     )
     lines = np.arange(position + 2, cells.height + 1)
-    return Grid(list(top[position]), body, lines, position, as_typed=text.to_series)
+    return Grid(list(top[position]), body, lines, position, original_text=text.to_series)
 
 
-def _prepared(data: bytes, source: str) -> bytes:
+def _checked_archive(data: bytes, source: str) -> bytes:
     """An .xlsx file within the limits, with #DIV/0! as text: fastexcel reads it as empty."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:

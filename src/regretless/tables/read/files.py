@@ -10,7 +10,7 @@ from typing import BinaryIO
 import polars as pl
 
 from regretless.core.errors import InputError
-from regretless.core.files import PathLike
+from regretless.core.files import PathLike, cannot_read
 from regretless.tables.options import MOST_UNPACKED_BYTES, NO_OPTIONS, ReadOptions
 from regretless.tables.parse.columns import kind_of
 from regretless.tables.read.csv import read_delimited
@@ -47,7 +47,7 @@ def read_table(
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{source}: the gzip file is damaged or cut short.") from None
     except OSError as error:
-        raise InputError(f"{source}: cannot read: {error.strerror or error}.") from None
+        raise cannot_read(source, error) from None
     return with_outcomes_in(table, header)
 
 

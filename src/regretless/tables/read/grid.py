@@ -1,4 +1,4 @@
-"""Finding the table in a grid of typed cells: its header, and the rows that are not data."""
+"""Finding the table in a grid of cells: its header, and the rows that are not data."""
 
 import dataclasses
 import re
@@ -34,7 +34,7 @@ class Grid:
     lines: NDArray[np.int64]
     rows_above: int
     point_is_usual: bool = True
-    as_typed: Callable[[int], pl.Series] | None = None
+    original_text: Callable[[int], pl.Series] | None = None
     notes: list[str] = dataclasses.field(default_factory=list)
 
 
@@ -61,7 +61,7 @@ def find_header(rows: Sequence[Sequence[str]], name: str | None) -> int:
         position
         for position, row in enumerate(rows)
         # An index column leaves the header's first cell empty.
-        if filled[position] and filled[position] + (not row[0].strip()) >= most
+        if filled[position] and filled[position] >= (most if row[0].strip() else most - 1)
     )
 
 
@@ -85,12 +85,12 @@ def grid_table(grid: Grid, source: str, options: ReadOptions) -> Table:
     cells, kinds, column_notes = name_columns(grid.names, body.get_columns(), source, options)
     positions = {name.strip(): position for position, name in enumerate(grid.names)}
 
-    def as_typed(name: str) -> pl.Series:
-        if grid.as_typed is None or name not in positions:
+    def original_text(name: str) -> pl.Series:
+        if grid.original_text is None or name not in positions:
             return cells[name].cast(pl.String)
-        return grid.as_typed(positions[name]).filter(keep)
+        return grid.original_text(positions[name]).filter(keep)
 
-    sheet = Sheet(grid.lines[keep], grid.point_is_usual, as_typed)
+    sheet = Sheet(grid.lines[keep], grid.point_is_usual, original_text)
     table = Table(cells, kinds, source, notes + column_notes, options, sheet)
     _refuse_units_row(table)
     _refuse_totals_row(table)
@@ -131,7 +131,7 @@ def _has_time(table: Table, row: int) -> bool:
 
 def _refuse_units_row(table: Table) -> None:
     cells = table.row_text(0, "number")
-    # One word alone, in a table without times, is as likely a slip in a row of data.
+    # One word alone, in a table without times, is as likely a typo in a row of data.
     enough = 1 if "time" in table.kinds.values() else 2
     if len(cells) >= enough and not look_like_numbers(cells).any() and not _has_time(table, 0):
         raise _not_data(table, 0, f"units or a second header ({quoted(cells[0])})")
@@ -152,7 +152,7 @@ def _refuse_totals_row(table: Table) -> None:
 
 
 def _last_row_sums_the_others(table: Table) -> bool:
-    sums = 0
+    summed_columns = 0
     for name in (name for name, kind in table.kinds.items() if kind == "number"):
         try:
             values = table.numbers(name)
@@ -164,8 +164,9 @@ def _last_row_sums_the_others(table: Table) -> bool:
         with np.errstate(over="ignore", invalid="ignore"):
             if not np.isclose(np.nansum(above), last, rtol=1e-4, atol=0):
                 return False
-        sums += bool(np.count_nonzero(np.nan_to_num(above)) > 2)
-    return sums > 1
+        if np.count_nonzero(np.nan_to_num(above)) > 2:
+            summed_columns += 1
+    return summed_columns > 1
 
 
 def _not_data(table: Table, row: int, what: str) -> InputError:

@@ -12,13 +12,13 @@ from urllib.parse import unquote
 import polars as pl
 
 from regretless.core.errors import InputError
-from regretless.core.files import PathLike
+from regretless.core.files import PathLike, cannot_read
 
 MAGIC = b"PAR1"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-class _Span(NamedTuple):
+class _FileSlice(NamedTuple):
     file: Path
     keys: dict[str, str | None]
     """The columns that its folders give, as in shop=7/part-0.parquet."""
@@ -31,29 +31,29 @@ class Dataset:
     source: str
     schema: pl.Schema
     """Of all the files together; a column that one lacks is empty there."""
-    spans: list[_Span]
+    slices: list[_FileSlice]
     first_row: int = 0
 
     @property
     def height(self) -> int:
-        return sum(span.height for span in self.spans)
+        return sum(part.height for part in self.slices)
 
     def piece(self, start: int, height: int) -> "Dataset":
         """Those rows, or as many as there are. Nothing is read yet."""
-        spans, skipping = [], start
-        for span in self.spans:
-            if (taken := min(span.height - skipping, height)) > 0:
-                spans.append(span._replace(start=span.start + skipping, height=taken))
+        slices, to_skip = [], start
+        for part in self.slices:
+            if (taken := min(part.height - to_skip, height)) > 0:
+                slices.append(part._replace(start=part.start + to_skip, height=taken))
                 height -= taken
-            skipping = max(skipping - span.height, 0)
-        return Dataset(self.source, self.schema, spans, self.first_row + start)
+            to_skip = max(to_skip - part.height, 0)
+        return Dataset(self.source, self.schema, slices, self.first_row + start)
 
     def read(self, columns: list[str] | None = None) -> pl.DataFrame:
         names = columns or self.schema.names()
         frames = [pl.DataFrame(schema=self.schema).select(names)]
-        for span in self.spans:
-            with reading_parquet(self.source if len(self.spans) == 1 else str(span.file)):
-                rows = _scan(span.file, span.keys).slice(span.start, span.height)
+        for part in self.slices:
+            with reading_parquet(self.source if len(self.slices) == 1 else str(part.file)):
+                rows = _scan(part.file, part.keys).slice(part.start, part.height)
                 whole = pl.concat([frames[0].lazy(), rows], how="diagonal_relaxed")
                 frames.append(whole.select(names).collect())
         return pl.concat(frames)
@@ -61,10 +61,12 @@ class Dataset:
 
 def open_dataset(path: PathLike) -> Dataset | None:
     """None unless `path` is a Parquet file, or a folder with some in it at any depth."""
-    root, spans, schemas = Path(os.path.realpath(path)), [], []
+    root, slices, schemas = Path(os.path.realpath(path)), [], []
     with reading_parquet(str(path)):
         Path(path).stat()  # Fails if there is no such file.
-        files = _files_in(root) if root.is_dir() else [root] * _is_parquet(root)
+        files = [root] if _is_parquet(root) else []
+        if root.is_dir():
+            files = _files_in(root)
     for file in files:
         pairs = (folder.partition("=") for folder in file.relative_to(root).parts[:-1])
         keys = {
@@ -75,11 +77,11 @@ def open_dataset(path: PathLike) -> Dataset | None:
         with reading_parquet(str(Path(path) / file.relative_to(root))):
             rows = _scan(file, keys)
             schemas.append(pl.DataFrame(schema=rows.collect_schema()))
-            spans.append(_Span(file, keys, 0, rows.select(pl.len()).collect().item()))
+            slices.append(_FileSlice(file, keys, 0, rows.select(pl.len()).collect().item()))
     if not files:
         return None
     try:
-        return Dataset(str(path), pl.concat(schemas, how="diagonal_relaxed").schema, spans)
+        return Dataset(str(path), pl.concat(schemas, how="diagonal_relaxed").schema, slices)
     except pl.exceptions.PolarsError:
         raise InputError(f"{path}: its files give one column types that do not mix.") from None
 
@@ -89,7 +91,7 @@ def reading_parquet(source: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{source}: cannot read: {error.strerror or error}.") from None
+        raise cannot_read(source, error) from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{source}: the Parquet file is damaged or cut short.") from None
 
@@ -109,9 +111,9 @@ def _is_parquet(file: Path) -> bool:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """In the order in which a person counts, part-9 before part-10; hidden ones are left out."""
+    """In natural order, part-9 before part-10; hidden ones are left out."""
 
-    def counting(file: Path) -> str:
+    def natural_order(file: Path) -> str:
         return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), str(file))
 
     files = [
@@ -124,4 +126,4 @@ def _files_in(folder: Path) -> list[Path]:
         and file.is_file()
         and (file.suffix.lower() == ".parquet" or _is_parquet(file))
     ]
-    return sorted(files, key=counting)
+    return sorted(files, key=natural_order)

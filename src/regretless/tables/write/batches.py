@@ -21,11 +21,11 @@ Append = Callable[[pl.DataFrame], None]
 def appending(paths: Iterable[PathLike]) -> Iterator[dict[Any, Append]]:
     """A function for each path that adds rows to it. Workbooks cannot be written this way."""
     # Standard output is entered first and so written last, when the files are in place.
-    in_turn = sorted(paths, key=lambda path: str(path) != "-")
+    ordered = sorted(paths, key=lambda path: str(path) != "-")
     with contextlib.ExitStack() as drafts, contextlib.ExitStack() as writers:
         yield {
             path: writers.enter_context(_writer(drafts.enter_context(_draft(path)), path))
-            for path in in_turn
+            for path in ordered
         }
 
 
@@ -35,24 +35,24 @@ def _draft(path: PathLike) -> Iterator[IO[bytes]]:
         with replacing(path) as stream:
             yield stream
         return
-    # What has gone down a pipe cannot be taken back, so it waits until all is well.
-    with tempfile.TemporaryFile() as waiting:
-        yield waiting
-        waiting.seek(0)
+    # Output to a pipe cannot be undone, so it is spooled until the whole run has succeeded.
+    with tempfile.TemporaryFile() as spool:
+        yield spool
+        spool.seek(0)
         with standard_output() if str(path) == "-" else replacing(path) as pipe:
-            shutil.copyfileobj(waiting, pipe)
+            shutil.copyfileobj(spool, pipe)
 
 
 @contextlib.contextmanager
 def _writer(stream: IO[bytes], path: PathLike) -> Iterator[Append]:
-    """Writing costs more than most rules, so it runs beside them, one batch behind."""
+    """Writing costs more than most rules, so it runs on its own thread, one batch behind."""
     frames: queue.Queue[pl.DataFrame | None] = queue.Queue(maxsize=1)
 
-    def arriving() -> Iterator[pl.DataFrame]:
+    def dequeued() -> Iterator[pl.DataFrame]:
         while (frame := frames.get()) is not None:
             yield frame
 
-    def hand_over(frame: pl.DataFrame | None) -> None:
+    def enqueue(frame: pl.DataFrame | None) -> None:
         while not writing.done():
             with contextlib.suppress(queue.Full):
                 frames.put(frame, timeout=0.05)
@@ -60,11 +60,11 @@ def _writer(stream: IO[bytes], path: PathLike) -> Iterator[Append]:
         writing.result()
 
     with ThreadPoolExecutor(1) as thread:
-        writing = thread.submit(_write_all, arriving(), stream, path)
+        writing = thread.submit(_write_all, dequeued(), stream, path)
         try:
-            yield hand_over
+            yield enqueue
         finally:
-            hand_over(None)
+            enqueue(None)
         writing.result()
 
 
@@ -74,7 +74,7 @@ def _write_all(frames: Iterator[pl.DataFrame], stream: IO[bytes], path: PathLike
     extension = extension_of(path)
     try:
         if extension == ".parquet":
-            _sink(first, frames, stream)
+            _stream_parquet(first, frames, stream)
         else:
             write_frame(first, stream, extension, str(path))
             for frame in frames:
@@ -84,7 +84,7 @@ def _write_all(frames: Iterator[pl.DataFrame], stream: IO[bytes], path: PathLike
         raise cannot_write(path, error) from None
 
 
-def _sink(first: pl.DataFrame, rest: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
+def _stream_parquet(first: pl.DataFrame, rest: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
     def batches(*_: object) -> Iterator[pl.DataFrame]:
         yield without_nan(first)
         yield from map(without_nan, rest)

@@ -12,12 +12,12 @@ from typing import IO, Any, cast
 import polars as pl
 
 from regretless.core.errors import InputError, quoted
-from regretless.core.files import PathLike, check_destination, is_stream, replacing
-from regretless.tables.read.excel import excel_library
+from regretless.core.extras import require
+from regretless.core.files import PathLike, cannot_write, check_destination, is_stream, replacing
 
 _EXTENSIONS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 _FORMULA = r"^('*\s*[=+@-])"
-_HARMLESS = r"^(-+|[+-][0-9.,]+([eE][+-]?[0-9]+)?)$"
+_NUMBER_OR_DASHES = r"^(-+|[+-][0-9.,]+([eE][+-]?[0-9]+)?)$"
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 _TIME_LAYOUTS: dict[Any, str] = {
     pl.Date: "yyyy-mm-dd",
@@ -34,7 +34,7 @@ def check_writable(path: PathLike) -> None:
 
 def _check_format(path: PathLike) -> None:
     if extension_of(path) == ".xlsx":
-        excel_library("xlsxwriter", str(path))
+        require("excel", f"{path}: a workbook")
 
 
 def write_tables(tables: Mapping[Any, pl.DataFrame]) -> None:
@@ -44,7 +44,7 @@ def write_tables(tables: Mapping[Any, pl.DataFrame]) -> None:
     files = [path for path in tables if str(path) != "-"]
     if len({Path(path).resolve() for path in files}) < len(files):
         raise InputError(f"{files[-1]}: two tables would be written to one file.")
-    printed = [_flat(tables[path], "standard output") for path in tables.keys() - files]
+    printed = [_with_plain_types(tables[path], "standard output") for path in tables.keys() - files]
     with contextlib.ExitStack() as drafts:
         for path in files:
             stream = drafts.enter_context(replacing(path))
@@ -64,7 +64,7 @@ def standard_output() -> Iterator[IO[bytes]]:
     except BrokenPipeError:
         raise  # As after `| head`: the command line ends quietly.
     except OSError as error:
-        raise InputError(f"standard output: cannot write: {error.strerror or error}.") from None
+        raise cannot_write("standard output", error) from None
 
 
 def extension_of(path: PathLike) -> str:
@@ -89,16 +89,16 @@ def write_frame(
         frame.rechunk().write_parquet(packed)
         stream.write(packed.getbuffer())
     elif extension == ".xlsx":
-        stream.write(_workbook(_flat(frame, name), name))
+        stream.write(_workbook(_with_plain_types(frame, name), name))
     elif extension.endswith(".gz"):
         # No name and no time in the header, so that the bytes repeat.
         with gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as zipped:
-            _write_text(_flat(frame, name), cast(IO[bytes], zipped), extension, header)
+            _write_text(_with_plain_types(frame, name), cast(IO[bytes], zipped), extension, header)
     else:
-        _write_text(_flat(frame, name), stream, extension, header)
+        _write_text(_with_plain_types(frame, name), stream, extension, header)
 
 
-def _flat(frame: pl.DataFrame, name: str) -> pl.DataFrame:
+def _with_plain_types(frame: pl.DataFrame, name: str) -> pl.DataFrame:
     """The frame in the types that a text file or a worksheet can hold."""
     columns = []
     for cells in frame:
@@ -117,16 +117,16 @@ def _flat(frame: pl.DataFrame, name: str) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _guarded(text: pl.Series) -> pl.Series:
+def _escape_formulas(text: pl.Series) -> pl.Series:
     """With an apostrophe before whatever a spreadsheet would take for a formula."""
     if not text.str.contains(_FORMULA).any():
         return text
-    return text.zip_with(text.str.contains(_HARMLESS), text.str.replace(_FORMULA, "'${1}"))
+    return text.zip_with(text.str.contains(_NUMBER_OR_DASHES), text.str.replace(_FORMULA, "'${1}"))
 
 
 def _write_text(frame: pl.DataFrame, stream: IO[bytes], extension: str, header: bool) -> None:
-    names = _guarded(pl.Series(frame.columns, dtype=pl.String))
-    columns = (_guarded(cells) if cells.dtype == pl.String else cells for cells in frame)
+    names = _escape_formulas(pl.Series(frame.columns, dtype=pl.String))
+    columns = (_escape_formulas(cells) if cells.dtype == pl.String else cells for cells in frame)
     frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
     # Through our own `write`, so that a full disk or a closed pipe raises the usual OSError.
     step = max(2_000_000 // max(frame.width, 1), 1)
@@ -142,6 +142,8 @@ def _write_text(frame: pl.DataFrame, stream: IO[bytes], extension: str, header: 
 
 
 def _workbook(frame: pl.DataFrame, name: str) -> bytes:
+    import xlsxwriter
+
     if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
         raise InputError(
             f"{name}: a worksheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns, not "
@@ -149,7 +151,7 @@ def _workbook(frame: pl.DataFrame, name: str) -> bytes:
         )
     packed = io.BytesIO()
     options = {"in_memory": True, "nan_inf_to_errors": True}
-    with excel_library("xlsxwriter", name).Workbook(packed, options) as book:
+    with xlsxwriter.Workbook(packed, options) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)

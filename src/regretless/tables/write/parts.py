@@ -3,13 +3,19 @@
 import contextlib
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from regretless.core.errors import InputError
-from regretless.core.files import PathLike, cannot_write, check_folder_of, is_stream
+from regretless.core.files import (
+    PathLike,
+    cannot_write,
+    check_folder_of,
+    draft_of,
+    is_stream,
+    remove_abandoned_drafts_in,
+)
 
 _PART = re.compile(r"part-[0-9]{5,}\.parquet")
 
@@ -32,13 +38,12 @@ def check_parts_folder(path: PathLike) -> None:
 def replacing_folder(path: PathLike) -> Iterator[Path]:
     """Yield an empty folder that takes the place of `path` if the block ends without an error."""
     target = Path(path).resolve()
-    workshop = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.draft")
-    new, old = workshop / "new", workshop / "old"
+    draft = draft_of(target)
+    new, old = draft / "new", draft / "old"
     try:
         new.mkdir(parents=True)
         yield new
-        for unfinished in new.glob(".*.draft"):  # Left by a worker that died.
-            unfinished.unlink()
+        remove_abandoned_drafts_in(new)  # Left by a worker that died.
         check_parts_folder(path)
         if os.path.lexists(target):
             target.rename(old)
@@ -48,4 +53,4 @@ def replacing_folder(path: PathLike) -> Iterator[Path]:
     finally:
         if os.path.lexists(old) and not os.path.lexists(target):
             old.rename(target)
-        shutil.rmtree(workshop, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)
