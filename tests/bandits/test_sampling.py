@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from regretless.bandits.sampling import fill_with_gammas, fill_with_normals
+from regretless.bandits.numerics.sampling import fill_with_gammas, fill_with_normals
 from regretless.core.compiling import driver
 
 pytestmark = pytest.mark.slow

@@ -6,7 +6,8 @@ from regretless.core.exports import on_first_use
 
 if TYPE_CHECKING:
     from regretless.bandits.choice import Choice
-    from regretless.bandits.discounted import DiscountedThompson, DiscountedUCB
+    from regretless.bandits.discounted_thompson import DiscountedThompson
+    from regretless.bandits.discounted_ucb import DiscountedUCB
     from regretless.bandits.draw import Draw, Drawn
     from regretless.bandits.epsilon_greedy import EpsilonGreedy
     from regretless.bandits.exp3 import Exp3

@@ -19,11 +19,11 @@ UNIT_RANGE = (0.0, 1.0)
 
 def arm_names(arms: Arms) -> tuple[Arm, ...]:
     if isinstance(arms, str) or not isinstance(arms, Iterable):
-        return tuple(range(_counted(arms)))
+        return tuple(range(_checked_count(arms)))
     if isinstance(arms, set | frozenset):
         raise InputError("Give the arms as a list: a set's order changes from run to run.")
     names = tuple(map(_arm_name, arms))
-    _counted(len(names))
+    _checked_count(len(names))
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"The names of arms must differ; repeated: {listed(repeated)}.")
     return names
@@ -36,7 +36,7 @@ def checked_range(reward_range: Any) -> tuple[float, float]:
     return low, checks.number("The highest reward", reward_range[1], above=low)
 
 
-def _counted(arms: object) -> int:
+def _checked_count(arms: object) -> int:
     return checks.whole_number("The number of arms", arms, least=1, most=checks.MOST_ACTIONS)
 
 

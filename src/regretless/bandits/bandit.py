@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless.bandits.arms import UNIT_RANGE, Arm, RewardRange, arm_names, checked_range
-from regretless.bandits.choice import Choice, Desk, own_generator
+from regretless.bandits.choice import Choice, own_generator
 from regretless.bandits.protocol import ARM, PROBABILITY, Bound, Policy, no_bound
+from regretless.bandits.step_buffers import StepBuffers
 from regretless.core import checks
 from regretless.core.errors import InputError, quoted, suggestion
 from regretless.core.handle import Learner
@@ -57,19 +58,19 @@ class Bandit(Learner[Policy]):
         self._unit = (self._ceiling - self._floor) or 1.0
         self._rng = own_generator(seed)
         self._retired: set[Arm] = set()
-        self._set_desk()
+        self._make_step_buffers()
 
     @property
     def arms(self) -> tuple[Arm, ...]:
         """The arms in play."""
-        return tuple(arm for arm in self._desk.arms if arm not in self._retired)
+        return tuple(arm for arm in self._step_buffers.arms if arm not in self._retired)
 
     def act(self, context: Any = None, *, eligible: Iterable[Arm] | None = None) -> Choice:
         """Choose an arm, from `eligible` if given. Only a contextual policy reads the context."""
-        desk = self._desk
-        if eligible is not None or self._narrowed or self.context_width:
-            self._pose(context, eligible)
-        return Choice(desk.arms[desk.act(True)], desk.record.tobytes(), desk)
+        buffers = self._step_buffers
+        if eligible is not None or self._mask_is_stale or self.context_width:
+            self._set_inputs(context, eligible)
+        return Choice(buffers.arms[buffers.act(True)], buffers.record.tobytes(), buffers)
 
     def learn(
         self, choice: Choice, *, reward: float | None = None, loss: float | None = None
@@ -89,12 +90,12 @@ class Bandit(Learner[Policy]):
             scaled = (self._ceiling - reward) / self._unit  # the common case, without a call
         else:
             scaled = self._scaled_loss(reward, loss)
-        desk = self._desk
-        if choice._desk is desk:
-            desk.record[:] = choice._record
+        buffers = self._step_buffers
+        if choice._step_buffers is buffers:
+            buffers.record[:] = choice._record
         else:
-            self._carry(choice)
-        desk.learn(scaled)
+            self._load_older_choice(choice)
+        buffers.learn(scaled)
         choice._learned = True
 
     def learn_logged(
@@ -111,17 +112,21 @@ class Bandit(Learner[Policy]):
 
         `probability` is that with which `arm` was chosen. The arm may have been retired since.
         """
-        place, scaled, desk = self._place(arm), self._scaled_loss(reward, loss), self._desk
+        place, scaled, buffers = (
+            self._place(arm),
+            self._scaled_loss(reward, loss),
+            self._step_buffers,
+        )
         if probability is not None:
             probability = checks.number(
                 "probability", probability, least=_LEAST_PROBABILITY, most=1
             )
         elif self.needs_probability:
             raise InputError(f"{self.name} needs the probability with which the arm was chosen.")
-        self._pose(context, eligible, played=place)
-        desk.act(False)
-        desk.ticket[ARM], desk.ticket[PROBABILITY] = place, probability
-        desk.learn(scaled)
+        self._set_inputs(context, eligible, played=place)
+        buffers.act(False)
+        buffers.ticket[ARM], buffers.ticket[PROBABILITY] = place, probability
+        buffers.learn(scaled)
 
     def check_reward(self, reward: float) -> None:
         """Raise what `learn` would raise of this reward, and learn nothing."""
@@ -131,16 +136,18 @@ class Bandit(Learner[Policy]):
         self, context: Any = None, *, eligible: Iterable[Arm] | None = None
     ) -> dict[Arm, float]:
         """The chance of each arm in play if `act` were called now. Asking changes nothing."""
-        self._pose(context, eligible)
-        self._desk.act(False)
-        return {a: p for a, p in self._desk.probabilities().items() if a not in self._retired}
+        self._set_inputs(context, eligible)
+        self._step_buffers.act(False)
+        return {
+            a: p for a, p in self._step_buffers.probabilities().items() if a not in self._retired
+        }
 
     def add_arm(self, arm: Arm) -> None:
         """Put a new arm in play, or bring back a retired one. The others keep what they learned."""
         (arm,) = arm_names([arm])
         if arm in self._retired:
             self._retired.remove(arm)
-            self._narrowed = True
+            self._mask_is_stale = True
             return
         if arm in self._places:
             raise InputError(f"The arm {quoted(arm)} is in play already.")
@@ -149,15 +156,15 @@ class Bandit(Learner[Policy]):
         places = np.arange(len(self._places))
         wider._buffer[carried_cells(self.state, wider.state, places)] = self._buffer
         self.state, self._buffer, self._problem = wider.state, wider._buffer, wider._problem
-        self._set_desk()
+        self._make_step_buffers()
 
     def retire_arm(self, arm: Arm) -> None:
         """Choose `arm` no more. Rewards still on their way to it are credited to it alone."""
-        arm = self._desk.arms[self._place(arm)]
+        arm = self._step_buffers.arms[self._place(arm)]
         if self.arms == (arm,):
             raise InputError(f"{quoted(arm)} is the last arm in play; add another first.")
         self._retired.add(arm)
-        self._narrowed = True
+        self._mask_is_stale = True
 
     def bound(self, rounds: int, gaps: Sequence[float] | Vector | None = None) -> Bound:
         """What is proven of a fresh policy's regret after `rounds`, in units of the reward range.
@@ -182,23 +189,27 @@ class Bandit(Learner[Policy]):
         return no_bound("No bound with explicit constants is proven for it.")
 
     def _read_context(self, context: Any) -> None:
-        """Put a context on the desk, if the policy reads one."""
+        """Write a context to the step buffers, if the policy reads one."""
 
-    def _set_desk(self) -> None:
+    def _make_step_buffers(self) -> None:
         self._places = {arm: place for place, arm in enumerate(self._problem)}
         kind = (self.name, self._options)
-        self._desk = Desk(self.state, tuple(self._places), self.context_width, self._rng, kind)
-        # Whether the desk's mask may differ from that of the arms in play.
-        self._narrowed = True
+        self._step_buffers = StepBuffers(
+            self.state, tuple(self._places), self.context_width, self._rng, kind
+        )
+        # Whether the buffers' mask of eligible arms may differ from the arms in play.
+        self._mask_is_stale = True
 
-    def _pose(self, context: Any, eligible: Iterable[Arm] | None, played: int = -1) -> None:
-        """Put a round's context and eligible arms on the desk."""
+    def _set_inputs(self, context: Any, eligible: Iterable[Arm] | None, played: int = -1) -> None:
+        """Write a round's context and eligible arms to the step buffers."""
         self._read_context(context)
-        if eligible is None and not self._narrowed and not self._retired:
+        if eligible is None and not self._mask_is_stale and not self._retired:
             return
-        mask, self._narrowed = self._desk.eligible, True
-        mask[:] = eligible is None
-        if eligible is not None:
+        mask, self._mask_is_stale = self._step_buffers.eligible, True
+        if eligible is None:
+            mask[:] = True
+        else:
+            mask[:] = False
             if isinstance(eligible, str) or not isinstance(eligible, Iterable):
                 raise InputError(f"eligible must be a list of arms, not {quoted(eligible)}.")
             mask[[self._place(arm) for arm in eligible]] = True
@@ -208,7 +219,7 @@ class Bandit(Learner[Policy]):
             mask[self._places[arm]] = self._places[arm] == played
         if not mask.any():
             raise InputError("No arm is eligible: name at least one that is in play.")
-        self._narrowed = eligible is not None or played >= 0
+        self._mask_is_stale = eligible is not None or played >= 0
 
     def _place(self, arm: Any) -> int:
         is_name = isinstance(arm, str | int | np.integer) and not isinstance(arm, bool)
@@ -233,16 +244,15 @@ class Bandit(Learner[Policy]):
             )
         return float(self._ceiling - value if loss is None else value - self._floor) / self._unit
 
-    def _carry(self, choice: Choice) -> None:
-        """Put on the desk a choice that was made before a save, or before arms were added."""
-        old, desk = choice._desk, self._desk
-        if old.kind != desk.kind or old.arms != desk.arms[: len(old.arms)]:
+    def _load_older_choice(self, choice: Choice) -> None:
+        """Load the ticket of a choice that was made before a save, or before arms were added."""
+        old, buffers = choice._step_buffers, self._step_buffers
+        if old.kind != buffers.kind or old.arms != buffers.arms[: len(old.arms)]:
             raise InputError("That choice was made with other arms or another policy.")
-        ticket, desk.context[:] = np.split(np.frombuffer(choice._record), [len(old.ticket)])
-        desk.ticket[:] = 0.0
-        desk.ticket[carried_ticket_cells(old.policy, desk.policy, np.arange(len(old.arms)))] = (
-            ticket
-        )
+        ticket, buffers.context[:] = np.split(np.frombuffer(choice._record), [len(old.ticket)])
+        buffers.ticket[:] = 0.0
+        cells = carried_ticket_cells(old.policy, buffers.policy, np.arange(len(old.arms)))
+        buffers.ticket[cells] = ticket
 
     def _extras(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         retired = [arm for arm in self._places if arm in self._retired]

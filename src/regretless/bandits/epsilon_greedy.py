@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.choosing import (
+from regretless.bandits.numerics.selection import (
     count_eligible,
     highest,
     play_by_weight,

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.choosing import play_by_weight, recorded_probabilities
-from regretless.bandits.importance import charge_estimate, exponential_weights
+from regretless.bandits.numerics.importance_weighting import add_loss_estimate, exponential_weights
+from regretless.bandits.numerics.selection import play_by_weight, recorded_probabilities
 from regretless.bandits.protocol import PROBABILITY, Bound, Mask, ticket_layout
 from regretless.core.protocol import Cell, PerAction, Vector, cell
 from regretless.experts.exponential_weights import tuned_rate
@@ -31,7 +31,7 @@ class Exp3State(NamedTuple):
         recorded_probabilities(ticket, chances)
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
-        charge_estimate(self.regret, ticket, loss / ticket[PROBABILITY])
+        add_loss_estimate(self.regret, ticket, loss / ticket[PROBABILITY])
         self.rounds[0] += 1.0
 
     def layout(self) -> list[int]:

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.choosing import play_by_weight, recorded_probabilities
-from regretless.bandits.importance import charge_estimate, exponential_weights
+from regretless.bandits.numerics.importance_weighting import add_loss_estimate, exponential_weights
+from regretless.bandits.numerics.selection import play_by_weight, recorded_probabilities
 from regretless.bandits.protocol import DETAILS, PROBABILITY, Bound, Mask, ticket_layout
 from regretless.core import checks
 from regretless.core.protocol import Cell, PerAction, Vector, cell
@@ -33,7 +33,7 @@ class Exp3IXState(NamedTuple):
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
         implicit = ticket[DETAILS + len(self.regret)]
-        charge_estimate(self.regret, ticket, loss / (ticket[PROBABILITY] + implicit))
+        add_loss_estimate(self.regret, ticket, loss / (ticket[PROBABILITY] + implicit))
         self.rounds[0] += 1.0
 
     def layout(self) -> list[int]:
@@ -83,6 +83,8 @@ class Exp3IX(Bandit):
         all_rates = last_rate * rounds
         if self.state.decreasing:
             last_rate, all_rates = last_rate / math.sqrt(rounds), 2 * last_rate * math.sqrt(rounds)
-        surprise = math.log(2 / self._delta)
-        limit = (2 * math.log(arms) + surprise) / last_rate + arms * all_rates + surprise
+        log_confidence = math.log(2 / self._delta)
+        limit = (
+            (2 * math.log(arms) + log_confidence) / last_rate + arms * all_rates + log_confidence
+        )
         return Bound(limit, "regret", confidence=1 - self._delta)

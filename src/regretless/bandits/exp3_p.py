@@ -8,8 +8,12 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.choosing import count_eligible, play_by_weight, recorded_probabilities
-from regretless.bandits.importance import charge_estimate, exponential_weights
+from regretless.bandits.numerics.importance_weighting import add_loss_estimate, exponential_weights
+from regretless.bandits.numerics.selection import (
+    count_eligible,
+    play_by_weight,
+    recorded_probabilities,
+)
 from regretless.bandits.protocol import DETAILS, PROBABILITY, Bound, Mask, no_bound, ticket_layout
 from regretless.core import checks
 from regretless.core.protocol import PerAction, Vector
@@ -34,7 +38,7 @@ class Exp3PState(NamedTuple):
         recorded_probabilities(ticket, chances)
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
-        charge_estimate(self.regret, ticket, (loss - 1.0) / ticket[PROBABILITY])
+        add_loss_estimate(self.regret, ticket, (loss - 1.0) / ticket[PROBABILITY])
         chances, ours = ticket[DETAILS : DETAILS + len(self.regret)], 0.0
         for k in range(len(chances)):
             ours += self.bias if chances[k] > 0.0 else 0.0
@@ -46,7 +50,7 @@ class Exp3PState(NamedTuple):
 
 
 class Exp3P(Bandit):
-    """EXP3 with forced exploration and hopeful estimates, so that single runs do well. O(K).
+    """EXP3 with forced exploration and optimistic estimates, so that single runs do well. O(K).
 
     Each arm's reward is estimated as (the reward if it was played, plus β)/its probability. Every
     probability is at least γ/K. It takes γ = min(1, 1.05√(K log K/T)), β = √(log(K/δ)/(TK)) and

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.choosing import play_highest, share_among_highest
+from regretless.bandits.numerics.selection import play_highest, share_among_highest
 from regretless.bandits.protocol import ARM, DETAILS, NEEDS_GAPS, Bound, Mask, ticket_layout
 from regretless.core import checks
 from regretless.core.errors import InputError
@@ -24,9 +24,11 @@ class CommitState(NamedTuple):
 
     def act(self, eligible: Mask, context: Vector, ticket: Vector, rng: Generator) -> int:
         for k in range(len(eligible)):
-            owed = self.quota - self.pulls[k]
-            # No mean is above 1, so the arm that is owed the most pulls comes first.
-            ticket[DETAILS + k] = 1.0 + owed if owed > 0.0 else self.rewards[k] / self.quota
+            remaining = self.quota - self.pulls[k]
+            # No mean is above 1, so the arm with the most pulls remaining comes first.
+            ticket[DETAILS + k] = (
+                1.0 + remaining if remaining > 0.0 else self.rewards[k] / self.quota
+            )
         return play_highest(eligible, ticket, rng)
 
     def probabilities(self, ticket: Vector, chances: Vector) -> None:

@@ -47,7 +47,7 @@ class Encoder:
 
     def write(self, context: Any, vector: Vector) -> None:
         """Fill `vector` from a context given by name or in order."""
-        if self._all_numbers and self._packed(context, vector):
+        if self._all_numbers and self._write_plain_numbers(context, vector):
             return
         vector[:] = 0.0
         for name, place, value in zip(self.names, self._places, self._values(context), strict=True):
@@ -62,8 +62,8 @@ class Encoder:
                     f"Choose from {listed(place)}, or give None."
                 )
 
-    def _packed(self, context: Any, vector: Vector) -> bool:
-        """The quick way, for plain numbers that are all there and all usable."""
+    def _write_plain_numbers(self, context: Any, vector: Vector) -> bool:
+        """A fast path, for plain numbers that are all there and all usable."""
         try:
             if type(context) is dict and len(context) == self.width:
                 context = self._in_order(context)

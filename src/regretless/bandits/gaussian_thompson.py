@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import Arms, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.normal import Normal, play_highest_draw
+from regretless.bandits.numerics.normal import Normal, play_highest_draw
+from regretless.bandits.numerics.win_probabilities import WinProbabilities, fresh_win_probabilities
 from regretless.bandits.protocol import ARM, DETAILS, Mask, ticket_layout
-from regretless.bandits.race import Race, race_of
 from regretless.core import checks
 from regretless.core.compiling import kernel, larger
 from regretless.core.protocol import PerAction, Vector
@@ -22,9 +22,9 @@ PULLS, MEAN, SQUARES = 0, 1, 2
 def add_to_moments(moments: Vector, value: float) -> None:
     """Welford's update of a count, a mean and the sum of squares around it."""
     moments[PULLS] += 1.0
-    surprise = value - moments[MEAN]
-    moments[MEAN] += surprise / moments[PULLS]
-    moments[SQUARES] += surprise * (value - moments[MEAN])
+    deviation = value - moments[MEAN]
+    moments[MEAN] += deviation / moments[PULLS]
+    moments[SQUARES] += deviation * (value - moments[MEAN])
 
 
 @kernel
@@ -38,10 +38,10 @@ class GaussianState(NamedTuple):
     """The moments of all rewards together."""
     noise: float
     """The rewards' standard deviation, or 0 if it is estimated."""
-    race: Race
+    win_probabilities: WinProbabilities
 
     def act(self, eligible: Mask, context: Vector, ticket: Vector, rng: Generator) -> int:
-        # While all rewards are equal so are the means, and any spread gives the same choice.
+        # While all rewards are equal so are the means, and any variance gives the same choice.
         overall = variance_of(self.pooled) if self.pooled[SQUARES] > 0.0 else 1.0
         for k in range(len(eligible)):
             own = self.moments[k]
@@ -53,7 +53,9 @@ class GaussianState(NamedTuple):
         return play_highest_draw(eligible, ticket, rng)
 
     def probabilities(self, ticket: Vector, chances: Vector) -> None:
-        self.race.run(ticket[DETAILS:], ticket[DETAILS + len(chances) :], chances)
+        self.win_probabilities.integrate(
+            ticket[DETAILS:], ticket[DETAILS + len(chances) :], chances
+        )
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
         add_to_moments(self.moments[int(ticket[ARM])], -loss)
@@ -66,8 +68,8 @@ class GaussianState(NamedTuple):
 class GaussianThompson(Bandit):
     """Thompson sampling with normal posteriors, for rewards in any unit and range. O(K) a round.
 
-    Every arm starts with one imagined reward at the mean of all rewards so far. After n pulls its
-    posterior has variance σ²/(n + 1). Rescaling or shifting the rewards changes no choice.
+    Every arm starts with one pseudo-observation at the mean of all rewards so far. After n pulls
+    its posterior has variance σ²/(n + 1). Rescaling or shifting the rewards changes no choice.
 
     Args:
         noise: The standard deviation σ of a reward, if known. Otherwise it is that of the arm's
@@ -86,6 +88,6 @@ class GaussianThompson(Bandit):
     def __init__(self, arms: Arms, noise: float | None = None, *, seed: int | None = None) -> None:
         names = arm_names(arms)
         known = 0.0 if noise is None else checks.number("noise", noise, least=1e-100)
-        race = race_of(Normal(), len(names))
-        policy = GaussianState(np.zeros((len(names), 3)), np.zeros(3), known, race)
+        win_probabilities = fresh_win_probabilities(Normal(), len(names))
+        policy = GaussianState(np.zeros((len(names), 3)), np.zeros(3), known, win_probabilities)
         super().__init__(names, policy, None, seed, noise=noise)

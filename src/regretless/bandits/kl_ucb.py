@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
-from regretless.bandits.choosing import play_highest, share_among_highest
+from regretless.bandits.numerics.selection import play_highest, share_among_highest
 from regretless.bandits.protocol import ARM, ASYMPTOTIC, DETAILS, Bound, Mask, ticket_layout
 from regretless.bandits.scoring import ScoringBandit
 from regretless.core.compiling import kernel, larger
@@ -29,10 +29,10 @@ def highest_plausible_mean(mean: float, divergence: float) -> float:
         return q
     for _ in range(_MOST_STEPS):
         excess = -mean * math.log(q) - miss * math.log1p(-q) - allowed
-        fall = excess * q * (1.0 - q) / (q - mean)
-        if not fall > _TOLERANCE * q * (1.0 - q):
+        step = excess * q * (1.0 - q) / (q - mean)
+        if not step > _TOLERANCE * q * (1.0 - q):
             break
-        q -= fall
+        q -= step
     return q
 
 
@@ -42,11 +42,11 @@ class KLState(NamedTuple):
     rounds: Cell
 
     def act(self, eligible: Mask, context: Vector, ticket: Vector, rng: Generator) -> int:
-        doubt = math.log(max(self.rounds[0], 1.0))
+        log_rounds = math.log(max(self.rounds[0], 1.0))
         for k in range(len(eligible)):
             pulls, index = self.pulls[k], math.inf
             if eligible[k] and pulls > 0.0:
-                index = highest_plausible_mean(self.rewards[k] / pulls, doubt / pulls)
+                index = highest_plausible_mean(self.rewards[k] / pulls, log_rounds / pulls)
             ticket[DETAILS + k] = index
         return play_highest(eligible, ticket, rng)
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
-from regretless.bandits.choosing import play_highest, share_among_highest
+from regretless.bandits.contextual import ALPHA, REVISIT, ContextualBandit
 from regretless.bandits.features import Features
+from regretless.bandits.numerics.ridge import Regressions
+from regretless.bandits.numerics.selection import play_highest, share_among_highest
 from regretless.bandits.protocol import ARM, DETAILS, Mask, ticket_layout
-from regretless.bandits.regression import ALPHA, REVISIT, ContextualBandit, Regressions
 from regretless.bandits.scoring import ScoringBandit
 from regretless.core.protocol import Vector
 
@@ -33,7 +34,7 @@ class LinUCBState(NamedTuple):
 
 
 class LinUCB(ContextualBandit, ScoringBandit):
-    """Play the arm whose ridge regression gives the highest hopeful prediction. O(Kd²) a round.
+    """Play the arm whose ridge regression gives the highest optimistic prediction. O(Kd²) a round.
 
     With `revisit=0` it is the disjoint model of Li, Chu, Langford and Schapire (2010). See
     `ContextualBandit` for the options.

@@ -5,11 +5,12 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
+from regretless.bandits.contextual import ALPHA, REVISIT, ContextualBandit
 from regretless.bandits.features import Features
-from regretless.bandits.normal import Normal, play_highest_draw
+from regretless.bandits.numerics.normal import Normal, play_highest_draw
+from regretless.bandits.numerics.ridge import Regressions
+from regretless.bandits.numerics.win_probabilities import WinProbabilities, fresh_win_probabilities
 from regretless.bandits.protocol import ARM, DETAILS, Mask, ticket_layout
-from regretless.bandits.race import Race, race_of
-from regretless.bandits.regression import ALPHA, REVISIT, ContextualBandit, Regressions
 from regretless.core import checks
 from regretless.core.protocol import Vector
 
@@ -17,7 +18,7 @@ from regretless.core.protocol import Vector
 class LinearThompsonState(NamedTuple):
     regressions: Regressions
     noise: float
-    race: Race
+    win_probabilities: WinProbabilities
 
     def act(self, eligible: Mask, context: Vector, ticket: Vector, rng: Generator) -> int:
         for k in range(len(eligible)):
@@ -26,7 +27,9 @@ class LinearThompsonState(NamedTuple):
         return play_highest_draw(eligible, ticket, rng)
 
     def probabilities(self, ticket: Vector, chances: Vector) -> None:
-        self.race.run(ticket[DETAILS:], ticket[DETAILS + len(chances) :], chances)
+        self.win_probabilities.integrate(
+            ticket[DETAILS:], ticket[DETAILS + len(chances) :], chances
+        )
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
         self.regressions.learn(int(ticket[ARM]), context, 1.0 - loss)
@@ -72,6 +75,9 @@ class LinearThompson(ContextualBandit):
         regressions, options = self._regressions(
             len(names), features, alpha, revisit, penalty, intercept
         )
-        spread, race = checks.number("noise", noise, above=0), race_of(Normal(), len(names))
-        policy = LinearThompsonState(regressions, spread, race)
+        sigma, win_probabilities = (
+            checks.number("noise", noise, above=0),
+            fresh_win_probabilities(Normal(), len(names)),
+        )
+        policy = LinearThompsonState(regressions, sigma, win_probabilities)
         super().__init__(names, policy, reward_range, seed, **options, noise=noise)

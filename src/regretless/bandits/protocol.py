@@ -60,6 +60,7 @@ def no_bound(reason: str) -> Bound:
 
 NEEDS_GAPS = no_bound("Its bound holds only when each arm's rewards are independent and alike.")
 ASYMPTOTIC = no_bound("Its theorem is asymptotic: it gives no number for a finite run.")
+TRACKS_CHANGE = no_bound("It follows a best arm that changes, and never stops exploring.")
 
 
 def ticket_layout(arms: int, per_arm: int = 1, shared: int = 0) -> list[int]:

@@ -10,7 +10,7 @@ from regretless.bandits.protocol import DETAILS
 class ScoringBandit(Bandit):
     def scores(self, context: Any = None) -> dict[Arm, float]:
         """Each arm's index, in units of reward; infinite if it must be tried first."""
-        self._pose(context, None)
-        self._desk.act(False)
-        scaled = self._desk.ticket[DETAILS:].tolist()
+        self._set_inputs(context, None)
+        self._step_buffers.act(False)
+        scaled = self._step_buffers.ticket[DETAILS:].tolist()
         return {arm: self._floor + self._unit * scaled[self._places[arm]] for arm in self.arms}

@@ -6,15 +6,16 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
-from regretless.bandits.choosing import (
+from regretless.bandits.contextual import ALPHA, REVISIT, ContextualBandit
+from regretless.bandits.features import Features
+from regretless.bandits.numerics.ridge import Regressions
+from regretless.bandits.numerics.selection import (
     count_eligible,
     highest,
     play_by_weight,
     recorded_probabilities,
 )
-from regretless.bandits.features import Features
 from regretless.bandits.protocol import ARM, DETAILS, Mask, ticket_layout
-from regretless.bandits.regression import ALPHA, REVISIT, ContextualBandit, Regressions
 from regretless.core import checks
 from regretless.core.compiling import kernel
 from regretless.core.errors import InputError
@@ -67,7 +68,7 @@ class SquareCB(ContextualBandit):
     """Play each arm with probability 1/(K + γ · its predicted gap), and the best with the rest.
 
     Every arm keeps a known chance, which suits a log that is to be evaluated. After Foster and
-    Rakhlin (2020), who allow any predictor; ours is the hopeful one. O(Kd²) a round.
+    Rakhlin (2020), who allow any predictor; ours is the optimistic one. O(Kd²) a round.
     See `ContextualBandit` for the other options.
 
     Args:

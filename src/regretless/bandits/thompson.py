@@ -9,7 +9,9 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.beta import LogOdds
+from regretless.bandits.numerics.beta import LogOdds
+from regretless.bandits.numerics.sampling import fill_with_gammas
+from regretless.bandits.numerics.win_probabilities import WinProbabilities, fresh_win_probabilities
 from regretless.bandits.protocol import (
     ARM,
     ASYMPTOTIC,
@@ -19,8 +21,6 @@ from regretless.bandits.protocol import (
     Mask,
     ticket_layout,
 )
-from regretless.bandits.race import Race, race_of
-from regretless.bandits.sampling import fill_with_gammas
 from regretless.core import checks
 from regretless.core.compiling import larger
 from regretless.core.errors import InputError, quoted
@@ -37,7 +37,7 @@ class ThompsonState(NamedTuple):
     prior_failures: float
     discount: float
     draws: Scratch
-    race: Race
+    win_probabilities: WinProbabilities
 
     def act(self, eligible: Mask, context: Vector, ticket: Vector, rng: Generator) -> int:
         arms, counts, draws = len(eligible), ticket[DETAILS:], self.draws
@@ -48,7 +48,7 @@ class ThompsonState(NamedTuple):
         fill_with_gammas(draws, counts, rng)
         best, arm = -1.0, 0
         for k in range(arms):
-            odds = draws[k] / draws[arms + k]  # those of a Beta draw
+            odds = draws[k] / draws[arms + k]  # x/(1 − x) for a Beta draw x
             draws[k] = odds = odds if eligible[k] else -1.0
             best = larger(best, odds)
         for k in range(arms):
@@ -57,7 +57,9 @@ class ThompsonState(NamedTuple):
         return arm
 
     def probabilities(self, ticket: Vector, chances: Vector) -> None:
-        self.race.run(ticket[DETAILS:], ticket[DETAILS + len(chances) :], chances)
+        self.win_probabilities.integrate(
+            ticket[DETAILS:], ticket[DETAILS + len(chances) :], chances
+        )
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
         if self.discount < 1.0:
@@ -75,8 +77,8 @@ def beta_posteriors(arms: int, prior: Sequence[float], discount: float) -> Thomp
     if not isinstance(prior, list | tuple | np.ndarray) or len(prior) != 2:
         raise InputError(f"prior must be [successes, failures], not {quoted(prior)}.")
     a, b = (checks.number("Each count of the prior", n, least=0.1, most=1e12) for n in prior)
-    zeros, race = np.zeros(arms), race_of(LogOdds(), arms)
-    return ThompsonState(zeros, zeros, a, b, discount, np.zeros(2 * arms), race)
+    zeros, win_probabilities = np.zeros(arms), fresh_win_probabilities(LogOdds(), arms)
+    return ThompsonState(zeros, zeros, a, b, discount, np.zeros(2 * arms), win_probabilities)
 
 
 class Thompson(Bandit):

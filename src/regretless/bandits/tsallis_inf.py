@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.choosing import play_by_weight, recorded_probabilities
-from regretless.bandits.importance import charge_estimate, leading_regret
+from regretless.bandits.numerics.importance_weighting import add_loss_estimate, leading_regret
+from regretless.bandits.numerics.selection import play_by_weight, recorded_probabilities
 from regretless.bandits.protocol import DETAILS, PROBABILITY, Bound, Mask, ticket_layout
 from regretless.core.protocol import Cell, PerAction, Vector, cell
 
@@ -41,7 +41,7 @@ class TsallisState(NamedTuple):
         recorded_probabilities(ticket, chances)
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
-        charge_estimate(self.regret, ticket, loss / ticket[PROBABILITY])
+        add_loss_estimate(self.regret, ticket, loss / ticket[PROBABILITY])
         self.rounds[0] += 1.0
 
     def layout(self) -> list[int]:

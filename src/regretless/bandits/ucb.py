@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from regretless.bandits.arms import UNIT_RANGE, Arms, RewardRange, arm_names
-from regretless.bandits.choosing import play_highest, share_among_highest
+from regretless.bandits.numerics.selection import play_highest, share_among_highest
 from regretless.bandits.protocol import ARM, DETAILS, NEEDS_GAPS, Bound, Mask, ticket_layout
 from regretless.bandits.scoring import ScoringBandit
 from regretless.core.protocol import Cell, PerAction, Vector, cell
 
-_FORGOTTEN = 1e-100
+_LEAST_PULLS = 1e-100
 
 
 class UCBState(NamedTuple):
@@ -27,9 +27,9 @@ class UCBState(NamedTuple):
     discount: float
 
     def act(self, eligible: Mask, context: Vector, ticket: Vector, rng: Generator) -> int:
-        doubt = math.sqrt(self.exploration * math.log(max(self.rounds[0], 1.0)))
+        bonus_scale = math.sqrt(self.exploration * math.log(max(self.rounds[0], 1.0)))
         for k in range(len(eligible)):
-            ticket[DETAILS + k] = self.means[k] + doubt * self.widths[k]
+            ticket[DETAILS + k] = self.means[k] + bonus_scale * self.widths[k]
         return play_highest(eligible, ticket, rng)
 
     def probabilities(self, ticket: Vector, chances: Vector) -> None:
@@ -38,13 +38,13 @@ class UCBState(NamedTuple):
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
         if self.discount < 1.0:
             for k in range(len(self.pulls)):
-                self.tally(k, self.discount * self.pulls[k], self.discount * self.rewards[k])
+                self.set_counts(k, self.discount * self.pulls[k], self.discount * self.rewards[k])
         arm = int(ticket[ARM])
-        self.tally(arm, self.pulls[arm] + 1.0, self.rewards[arm] + (1.0 - loss))
+        self.set_counts(arm, self.pulls[arm] + 1.0, self.rewards[arm] + (1.0 - loss))
         self.rounds[0] = self.discount * self.rounds[0] + 1.0
 
-    def tally(self, arm: int, pulls: float, rewards: float) -> None:
-        known = pulls > _FORGOTTEN
+    def set_counts(self, arm: int, pulls: float, rewards: float) -> None:
+        known = pulls > _LEAST_PULLS
         self.pulls[arm], self.rewards[arm] = pulls, rewards
         self.means[arm] = rewards / pulls if known else math.inf
         self.widths[arm] = 1.0 / math.sqrt(pulls) if known else 0.0

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from regretless.convex.domains import DomainLike, as_domain
 from regretless.convex.learner import ConvexLearner
-from regretless.convex.pace import NO_SQUARES, checked_rate
 from regretless.convex.protocol import Curvature
 from regretless.convex.region import Region
+from regretless.convex.step_size import SQUARES_FLOOR, checked_rate
 from regretless.core.compiling import larger
 from regretless.core.protocol import SHARED, Cell, Setting, Vector, cell
 from regretless.core.vectors import copy_into
@@ -32,7 +32,7 @@ class AdaGradState(NamedTuple):
         copy_into(ticket, self.point)
 
     def learn(self, ticket: Vector, gradient: Vector) -> None:
-        floor, cost = NO_SQUARES, 0.0
+        floor, cost = SQUARES_FLOOR, 0.0
         for i in range(len(gradient)):
             self.squares[i] += gradient[i] ** 2
             floor = larger(floor, _LEAST_SHARE * self.squares[i])

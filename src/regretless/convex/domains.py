@@ -61,7 +61,7 @@ class Domain:
             constraints=constraints,
             options={"ftol": 1e-12, "maxiter": 200},
         )
-        region.tidy(found.x)
+        region.clip_and_rescale(found.x)
         return found.x
 
 

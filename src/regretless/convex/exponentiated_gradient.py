@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from regretless.convex.domains import DomainLike, as_domain
 from regretless.convex.learner import ConvexLearner
-from regretless.convex.pace import Pace, fresh_pace
 from regretless.convex.protocol import Curvature
 from regretless.convex.region import BALL, ON_THE_SPHERE, SIMPLEX, Region
+from regretless.convex.step_size import StepSize, fresh_step_size
 from regretless.core.protocol import SHARED, Vector
 from regretless.core.vectors import dot
 from regretless.experts.exponential_weights import exponentiate
@@ -19,7 +19,7 @@ from regretless.experts.exponential_weights import exponentiate
 class ExponentiatedState(NamedTuple):
     descent: Vector
     """Minus the sum of the gradients."""
-    pace: Pace
+    pace: StepSize
     region: Region
 
     def act(self, ticket: Vector, rng: Generator) -> None:
@@ -30,7 +30,7 @@ class ExponentiatedState(NamedTuple):
             for i in range(len(point)):
                 reach = region.upper[i] - region.centre[i]
                 point[i] = region.centre[i] + reach * math.tanh(rate * reach * self.descent[i])
-        region.tidy(point)
+        region.clip_and_rescale(point)
 
     def learn(self, ticket: Vector, gradient: Vector) -> None:
         region, rate, outward = self.region, self.pace.rate(), self.outward(ticket, gradient)
@@ -40,9 +40,9 @@ class ExponentiatedState(NamedTuple):
             self.descent[i] -= slope
             highest, lowest = max(highest, slope), min(lowest, slope)
             if region.shape != SIMPLEX:
-                self.charge(rate, abs(slope) * (region.upper[i] - region.lower[i]))
+                self.add_cost(rate, abs(slope) * (region.upper[i] - region.lower[i]))
         if region.shape == SIMPLEX:
-            self.charge(rate, highest - lowest)
+            self.add_cost(rate, highest - lowest)
 
     def outward(self, ticket: Vector, gradient: Vector) -> float:
         """On a ball's surface, the multiple of the point by which the gradient pushes it out."""
@@ -52,9 +52,9 @@ class ExponentiatedState(NamedTuple):
             return 0.0
         return max(-dot(gradient, point) / square, 0.0)
 
-    def charge(self, rate: float, spread: float) -> None:
-        self.pace.cost[0] += min(rate * spread * spread / 8.0, spread)
-        self.pace.squares[0] += spread * spread
+    def add_cost(self, rate: float, gradient_range: float) -> None:
+        self.pace.cost[0] += min(rate * gradient_range * gradient_range / 8.0, gradient_range)
+        self.pace.squares[0] += gradient_range * gradient_range
 
     def bound(self, curvature: Curvature) -> float:
         return self.pace.bound()
@@ -94,6 +94,6 @@ class ExponentiatedGradient(ConvexLearner):
         domain = as_domain(domain)
         size, on_simplex = domain.dimension, domain.region.shape == SIMPLEX
         log_corners = math.log(max(size, 2)) if on_simplex else size * math.log(2.0)
-        pace = fresh_pace(rate, horizon, log_corners, price=1.0 / 8.0)
+        pace = fresh_step_size(rate, horizon, log_corners, cost_factor=1.0 / 8.0)
         state = ExponentiatedState(np.zeros(size), pace, domain.region)
         super().__init__(domain, state, rate=rate, horizon=horizon)

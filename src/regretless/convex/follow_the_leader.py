@@ -52,7 +52,7 @@ class FollowTheLeader:
         self._loss, self._actions = loss, actions
         self._leader = default if first is None else first
         self._outcomes: list[Any] = []
-        self._paid = self._paid_ahead = 0.0
+        self._loss_so_far = self._lookahead_loss = 0.0
 
     def act(self) -> Any:
         """The leader."""
@@ -60,17 +60,17 @@ class FollowTheLeader:
 
     def learn(self, outcome: Any) -> None:
         """Take the round's outcome, and find the new leader."""
-        paid = self._total(self._leader, [outcome])
+        loss = self._total(self._leader, [outcome])
         outcomes = [*self._outcomes, copy.copy(outcome)]
         leader = self._find_leader(outcomes)
-        self._paid_ahead += self._total(leader, [outcome])
-        self._paid += paid
+        self._lookahead_loss += self._total(leader, [outcome])
+        self._loss_so_far += loss
         self._leader, self._outcomes = leader, outcomes
 
     def lemma(self) -> Lemma:
         """The regret so far, and the lemma's limit on it, which holds if each argmin is exact."""
         best = self._total(self._leader, self._outcomes)
-        return Lemma(self._paid - best, self._paid - self._paid_ahead)
+        return Lemma(self._loss_so_far - best, self._loss_so_far - self._lookahead_loss)
 
     def _find_leader(self, outcomes: list[Any]) -> Any:
         if isinstance(self._actions, Domain):

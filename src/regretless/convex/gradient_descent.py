@@ -7,16 +7,16 @@ from numpy.random import Generator
 
 from regretless.convex.domains import DomainLike, as_domain
 from regretless.convex.learner import ConvexLearner
-from regretless.convex.pace import Pace, fresh_pace
 from regretless.convex.protocol import Curvature
 from regretless.convex.region import Region
+from regretless.convex.step_size import StepSize, fresh_step_size
 from regretless.core.protocol import SHARED, Setting, Vector
 from regretless.core.vectors import copy_into, dot
 
 
 class DescentState(NamedTuple):
     point: Vector
-    pace: Pace
+    pace: StepSize
     region: Region
     ones: Setting
 
@@ -65,6 +65,6 @@ class GradientDescent(ConvexLearner):
     ) -> None:
         domain = as_domain(domain)
         region = domain.region
-        pace = fresh_pace(rate, horizon, region.diameter**2 / 2.0, price=0.5)
+        pace = fresh_step_size(rate, horizon, region.diameter**2 / 2.0, cost_factor=0.5)
         state = DescentState(region.centre, pace, region, np.ones(domain.dimension))
         super().__init__(domain, state, rate=rate, horizon=horizon)

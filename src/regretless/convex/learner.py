@@ -43,7 +43,7 @@ def _replay(
 def numbers(what: str, values: ArrayLike, width: int, *, table: bool = False) -> Vector:
     """`width` numbers, or rows of them, none missing or so large that a step could overflow."""
     array = checks.floats(what, values)
-    if array.ndim != 1 + table or array.shape[-1] != width:
+    if array.ndim != (2 if table else 1) or array.shape[-1] != width:
         expected = f"a table of {width} columns" if table else f"{width} numbers"
         raise InputError(f"{what}: expected {expected}, got shape {array.shape}.")
     if not (np.abs(array) <= LARGEST_GRADIENT).all():
@@ -66,7 +66,7 @@ class ConvexLearner(Learner[Optimiser]):
         if options.get("seed") is not None:
             options["seed"] = checks.whole_number("seed", options["seed"], most=2**128)
         super().__init__(domain.description, state, options)
-        # A learner that never draws must not differ from its twin when it is saved.
+        # A learner that never draws has a fixed seed, so that equal states save to equal bytes.
         self._rng = np.random.default_rng(options.get("seed") if self.is_random else 0)
         self._ticket = np.zeros((1, len(state.layout())))
         self._point = self._ticket[0, : domain.dimension]
@@ -98,11 +98,11 @@ class ConvexLearner(Learner[Optimiser]):
         """Act and learn on linear losses, one for each row, and return the points played."""
         table = self._gradients(gradients, table=True)
         tickets = np.zeros((len(table), self._ticket.size))
-        begun = int(self._acted and len(table) > 0)
-        if begun:
-            tickets[:1] = self._ticket
+        first = 0
+        if self._acted and len(table) > 0:  # `act` has already chosen the first point.
+            tickets[:1], first = self._ticket, 1
             self.learn(table[0])
-        Job(_replay, len(table) - begun).run(self.state, tickets[begun:], table[begun:], self._rng)
+        Job(_replay, len(table) - first).run(self.state, tickets[first:], table[first:], self._rng)
         return tickets[:, : len(self._point)]
 
     def bound(self, *, exp_concavity: float = 0.0, strong_convexity: float = 0.0) -> float | None:

@@ -18,19 +18,19 @@ class Projector(NamedTuple):
     move: Scratch
     spare: Scratch
     free: Scratch
-    """1 for a coordinate that is not held at a wall."""
+    """1 for a coordinate that is not fixed at a bound."""
 
     def project(self, matrix: Vector, target: Vector, point: Vector) -> None:
         """Move `point`, which is in the region, to the projection of `target`."""
-        if self.holds(target):
+        if self.contains(target):
             copy_into(point, target)
         elif self.region.shape == BALL:
             self.onto_ball(matrix, target, point)
         else:
-            self.onto_walls(matrix, target, point)
-        self.region.tidy(point)
+            self.onto_polytope(matrix, target, point)
+        self.region.clip_and_rescale(point)
 
-    def holds(self, target: Vector) -> bool:
+    def contains(self, target: Vector) -> bool:
         region = self.region
         if region.shape == BALL:
             return dot(target, target) <= region.radius**2
@@ -56,28 +56,28 @@ class Projector(NamedTuple):
             copy_into(self.spare, point)
             multiplier += excess * square / solve(self.factor, self.spare)
 
-    def onto_walls(self, matrix: Vector, target: Vector, point: Vector) -> None:
-        """The active-set method: hold a coordinate that hits a wall, free one that pulls away."""
+    def onto_polytope(self, matrix: Vector, target: Vector, point: Vector) -> None:
+        """The active-set method: fix coordinates at the bounds they hit, and free them in turn."""
         lower, upper = self.region.lower, self.region.upper
         on_simplex = self.region.shape == SIMPLEX
         for i in range(len(point)):
             self.free[i] = lower[i] < point[i] and (on_simplex or point[i] < upper[i])
         for _ in range(10 * len(point) + 10):
-            level = self.aim(matrix, target, point)
-            length, blocker = 1.0, -1
+            level = self.solve_free(matrix, target, point)
+            length, blocking = 1.0, -1
             for i in range(len(point)):
-                wall = lower[i] if self.move[i] < 0.0 else math.inf if on_simplex else upper[i]
-                if self.move[i] != 0.0 and (wall - point[i]) / self.move[i] < length:
-                    length, blocker = (wall - point[i]) / self.move[i], i
+                limit = lower[i] if self.move[i] < 0.0 else math.inf if on_simplex else upper[i]
+                if self.move[i] != 0.0 and (limit - point[i]) / self.move[i] < length:
+                    length, blocking = (limit - point[i]) / self.move[i], i
             for i in range(len(point)):
                 point[i] += length * self.move[i]
-            if blocker >= 0:
-                point[blocker] = lower[blocker] if self.move[blocker] < 0.0 else upper[blocker]
-                self.free[blocker] = 0.0
-            elif not self.release(matrix, target, point, level):
+            if blocking >= 0:
+                point[blocking] = lower[blocking] if self.move[blocking] < 0.0 else upper[blocking]
+                self.free[blocking] = 0.0
+            elif not self.release_constraint(matrix, target, point, level):
                 break
 
-    def aim(self, matrix: Vector, target: Vector, point: Vector) -> float:
+    def solve_free(self, matrix: Vector, target: Vector, point: Vector) -> float:
         """Set `move` to the best move of the free coordinates; return their slope at its end."""
         for i in range(len(point)):
             for j in range(i):
@@ -95,15 +95,17 @@ class Projector(NamedTuple):
             self.move[i] = 0.0 if alone else self.move[i] + level * self.spare[i]
         return level
 
-    def release(self, matrix: Vector, target: Vector, point: Vector, level: float) -> bool:
-        """Free the held coordinate that pulls hardest from its wall, if any does."""
-        hardest, chosen = 0.0, -1
+    def release_constraint(
+        self, matrix: Vector, target: Vector, point: Vector, level: float
+    ) -> bool:
+        """Free the fixed coordinate whose multiplier is the most negative, if any is negative."""
+        worst, chosen = 0.0, -1
         for i in range(len(point)):
             if self.free[i] == 0.0:
                 slope, noise = self.slope(matrix[i], target, point)
-                pull = level - slope if point[i] <= self.region.lower[i] else slope - level
-                if pull > max(hardest, noise):
-                    hardest, chosen = pull, i
+                violation = level - slope if point[i] <= self.region.lower[i] else slope - level
+                if violation > max(worst, noise):
+                    worst, chosen = violation, i
         if chosen >= 0:
             self.free[chosen] = 1.0
         return chosen >= 0

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from regretless.convex.domains import LARGEST, SMALLEST, DomainLike, as_domain
 from regretless.convex.learner import ConvexLearner
 from regretless.convex.matrix_projection import Projector, fresh_projector
-from regretless.convex.pace import checked_rate
 from regretless.convex.protocol import Curvature
+from regretless.convex.step_size import checked_rate
 from regretless.core import checks
 from regretless.core.errors import InputError
 from regretless.core.protocol import SHARED, Cell, Scratch, Vector, cell
@@ -64,10 +64,12 @@ class NewtonState(NamedTuple):
 
     def bound(self, curvature: Curvature) -> float:
         gamma, diameter = 1.0 / self.rate, self.projector.region.diameter
-        swing = math.sqrt(self.largest_square[0]) * diameter
-        is_curved = 2.0 * gamma <= curvature.exp_concavity and 2.0 * gamma * swing <= 1.0
-        unpaid = self.penalty[0] + (0.0 if is_curved else self.squares[0])
-        return float(self.cost[0] / gamma + gamma * diameter**2 * unpaid) / 2.0
+        gradient_times_diameter = math.sqrt(self.largest_square[0]) * diameter
+        is_curved = (
+            2.0 * gamma <= curvature.exp_concavity and 2.0 * gamma * gradient_times_diameter <= 1.0
+        )
+        uncovered = self.penalty[0] + (0.0 if is_curved else self.squares[0])
+        return float(self.cost[0] / gamma + gamma * diameter**2 * uncovered) / 2.0
 
     def layout(self) -> list[int]:
         return [SHARED] * len(self.point)

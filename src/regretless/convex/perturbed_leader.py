@@ -8,15 +8,15 @@ from numpy.random import Generator
 
 from regretless.convex.domains import Domain, DomainLike, as_domain
 from regretless.convex.learner import ConvexLearner
-from regretless.convex.pace import Pace, fresh_pace
 from regretless.convex.protocol import Curvature, Oracle
 from regretless.convex.routes import Routes
+from regretless.convex.step_size import StepSize, fresh_step_size
 from regretless.core.protocol import SHARED, Scratch, Vector
 
 
 class PerturbedState(NamedTuple):
     total: Vector
-    pace: Pace
+    pace: StepSize
     oracle: Oracle
     costs: Scratch
 
@@ -33,8 +33,8 @@ class PerturbedState(NamedTuple):
             length += abs(gradient[i])
             largest = max(largest, abs(gradient[i]))
         # The round changes the leader with a chance of at most rate · length.
-        stake = self.pace.complexity * largest
-        self.pace.cost[0] += stake * min(self.pace.rate() * length, 1.0)
+        most_lost = self.pace.complexity * largest
+        self.pace.cost[0] += most_lost * min(self.pace.rate() * length, 1.0)
         self.pace.squares[0] += largest * length
 
     def bound(self, curvature: Curvature) -> float:
@@ -82,6 +82,6 @@ class PerturbedLeader(ConvexLearner):
         actions: Routes | Domain = domain if isinstance(domain, Routes) else as_domain(domain)
         oracle: Oracle = actions.network if isinstance(actions, Routes) else actions.region
         zeros, diameter = np.zeros(actions.dimension), actions.l1_diameter
-        pace = fresh_pace(rate, horizon, diameter, price=diameter)
+        pace = fresh_step_size(rate, horizon, diameter, cost_factor=diameter)
         state = PerturbedState(zeros, pace, oracle, zeros)
         super().__init__(actions, state, rate=rate, horizon=horizon, seed=seed)

@@ -32,10 +32,10 @@ class Region(NamedTuple):
             self.onto_ball(point, metric)
         elif self.shape == SIMPLEX:
             self.onto_simplex(point, metric)
-        self.tidy(point)
+        self.clip_and_rescale(point)
 
-    def tidy(self, point: Vector) -> None:
-        """Clip and rescale: the projection onto a box, and otherwise a cure for rounding."""
+    def clip_and_rescale(self, point: Vector) -> None:
+        """The projection onto a box. For the other shapes it only removes rounding errors."""
         if self.shape == BALL:
             size = max(math.sqrt(dot(point, point)) / self.radius, 1.0)
         else:
@@ -77,14 +77,14 @@ class Region(NamedTuple):
         for i in range(len(point)):
             point[i] -= top
         for _ in range(len(point) + 1):
-            total, give = -1.0, 0.0
+            total, inverse_metric_sum = -1.0, 0.0
             for i in range(len(point)):
                 if point[i] > multiplier:
                     total += point[i] / metric[i]
-                    give += 1.0 / metric[i]
-            if total / give <= multiplier:
+                    inverse_metric_sum += 1.0 / metric[i]
+            if total / inverse_metric_sum <= multiplier:
                 break
-            multiplier = total / give
+            multiplier = total / inverse_metric_sum
         for i in range(len(point)):
             point[i] = (point[i] - multiplier) / metric[i]
 

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from regretless.convex.domains import LARGEST, DomainLike, as_domain
 from regretless.convex.learner import ConvexLearner
-from regretless.convex.pace import Pace, fresh_pace
 from regretless.convex.protocol import Curvature
 from regretless.convex.region import SIMPLEX, Region
+from regretless.convex.step_size import StepSize, fresh_step_size
 from regretless.core import checks
 from regretless.core.errors import InputError
 from regretless.core.protocol import SHARED, Setting, Vector
@@ -19,7 +19,7 @@ from regretless.core.vectors import dot
 
 class RegularisedState(NamedTuple):
     total: Vector
-    pace: Pace
+    pace: StepSize
     l1: float
     region: Region
     ones: Setting
@@ -33,8 +33,8 @@ class RegularisedState(NamedTuple):
 
     def learn(self, ticket: Vector, gradient: Vector) -> None:
         square = dot(gradient, gradient)
-        whole_way = self.region.diameter * math.sqrt(square)
-        self.pace.cost[0] += min(self.pace.rate() * square / 2.0, whole_way)
+        most_lost = self.region.diameter * math.sqrt(square)
+        self.pace.cost[0] += min(self.pace.rate() * square / 2.0, most_lost)
         self.pace.squares[0] += square
         for i in range(len(gradient)):
             self.total[i] += gradient[i]
@@ -83,6 +83,6 @@ class RegularisedLeader(ConvexLearner):
         l1 = checks.number("l1", l1, least=0, most=LARGEST)
         if l1 > 0 and region.shape == SIMPLEX:
             raise InputError("l1 can do nothing on a simplex, where ‖x‖₁ is always 1.")
-        pace = fresh_pace(rate, horizon, region.radius**2 / 2.0, price=0.5)
+        pace = fresh_step_size(rate, horizon, region.radius**2 / 2.0, cost_factor=0.5)
         state = RegularisedState(0.0 * ones, pace, l1, region, ones)
         super().__init__(domain, state, rate=rate, horizon=horizon, l1=l1)

@@ -20,7 +20,7 @@ class Network(NamedTuple):
     start: int
     end: int
     distance: Scratch
-    way_in: Scratch
+    last_road: Scratch
 
     def cheapest(self, costs: Vector, point: Vector) -> None:
         """Bellman and Ford's search, for costs of at least 0."""
@@ -32,15 +32,15 @@ class Network(NamedTuple):
                 head = int(self.heads[road])
                 through = self.distance[int(self.tails[road])] + max(costs[road], 0.0)
                 if through < self.distance[head]:
-                    self.distance[head], self.way_in[head], settled = through, road, False
+                    self.distance[head], self.last_road[head], settled = through, road, False
             if settled:
                 break
         for road in range(len(costs)):
             point[road] = 0.0
         place = self.end
         while place != self.start and self.distance[place] < math.inf:
-            point[int(self.way_in[place])] = 1.0
-            place = int(self.tails[int(self.way_in[place])])
+            point[int(self.last_road[place])] = 1.0
+            place = int(self.tails[int(self.last_road[place])])
 
 
 class Routes:

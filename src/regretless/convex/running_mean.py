@@ -32,9 +32,9 @@ class MeanState(NamedTuple):
         self.rounds[0] += 1.0
         for i in range(len(gradient)):
             target = self.target[i] = ticket[i] - gradient[i]
-            surprise = target - self.mean[i]
-            self.mean[i] += surprise / self.rounds[0]
-            self.excess[0] += (gradient[i] ** 2 - surprise * (target - self.mean[i])) / 2.0
+            deviation = target - self.mean[i]
+            self.mean[i] += deviation / self.rounds[0]
+            self.excess[0] += (gradient[i] ** 2 - deviation * (target - self.mean[i])) / 2.0
         copy_into(self.point, self.mean)
         self.region.project(self.point, self.ones)
         for i in range(len(gradient)):
@@ -42,8 +42,8 @@ class MeanState(NamedTuple):
             self.instability[0] += (ticket[i] - self.point[i]) * (gradient[i] + ahead) / 2.0
 
     def bound(self, curvature: Curvature) -> float:
-        unpaid = max(1.0 - curvature.strong_convexity, 0.0) * self.region.diameter**2 / 2.0
-        return float(self.instability[0] + self.rounds[0] * unpaid)
+        uncovered = max(1.0 - curvature.strong_convexity, 0.0) * self.region.diameter**2 / 2.0
+        return float(self.instability[0] + self.rounds[0] * uncovered)
 
     def layout(self) -> list[int]:
         return [SHARED] * len(self.point)

@@ -64,7 +64,7 @@ def spread(client: Any, function: Callable[[Task], Result], tasks: Iterable[Task
 
 
 def gathered(client: Any, futures: list[Any]) -> list[Any]:
-    """Their results. If one fails, the rest are called off."""
+    """Their results. If one fails, the rest are cancelled."""
     from distributed import KilledWorker
 
     try:

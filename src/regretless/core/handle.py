@@ -54,7 +54,7 @@ class Learner(Generic[S]):
         write(path, self._snapshot())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Copying field by field would cut the state loose from its buffer and compiled side.
+        # Copying field by field would detach the state from its buffer and compiled side.
         return type(self).resumed, (self._snapshot(),)
 
     @classmethod

@@ -54,16 +54,16 @@ def factorise(matrix: Vector) -> None:
 
 
 @kernel
-def add_outer_product(factor: Vector, spent: Vector) -> None:
-    """Turn the Cholesky factor of A into that of A + v vᵀ, in O(d²). `spent` holds v at first."""
-    for k in range(len(spent)):
-        diagonal = math.hypot(factor[k, k], spent[k])
-        cosine, sine = factor[k, k] / diagonal, spent[k] / diagonal
+def add_outer_product(factor: Vector, vector: Vector) -> None:
+    """Turn the Cholesky factor of A into that of A + v vᵀ, in O(d²). v is overwritten."""
+    for k in range(len(vector)):
+        diagonal = math.hypot(factor[k, k], vector[k])
+        cosine, sine = factor[k, k] / diagonal, vector[k] / diagonal
         factor[k, k] = diagonal
-        for i in range(k + 1, len(spent)):
+        for i in range(k + 1, len(vector)):
             below = factor[i, k]
-            factor[i, k] = cosine * below + sine * spent[i]
-            spent[i] = cosine * spent[i] - sine * below
+            factor[i, k] = cosine * below + sine * vector[i]
+            vector[i] = cosine * vector[i] - sine * below
 
 
 @kernel

@@ -118,7 +118,7 @@ class Policy:
         learner.learn_logged(
             arms[0], reward=reward, probability=1.0, context=context, eligible=arms
         )
-        learner._desk.compile()
+        learner._step_buffers.compile()
 
     def with_arm(self, snapshot: Snapshot, name: str) -> str:
         learner = self.stored(snapshot)

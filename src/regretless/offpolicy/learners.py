@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from regretless.bandits.bandit import Bandit
-from regretless.bandits.regression import ContextualBandit
+from regretless.bandits.contextual import ContextualBandit
 from regretless.core import catalog
 from regretless.core.errors import InputError
 from regretless.core.handle import Learner

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from regretless.bandits.sampling import split_mix
+from regretless.bandits.numerics.sampling import split_mix
 from regretless.core import checks
 from regretless.core.compiling import driver
 from regretless.core.errors import InputError, quoted

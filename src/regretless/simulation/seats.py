@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.random import Generator
 
-from regretless.bandits.choosing import draw_from
+from regretless.bandits.numerics.selection import draw_from
 from regretless.bandits.protocol import ARM, PROBABILITY, Mask, Policy
 from regretless.convex.protocol import Optimiser
 from regretless.core.compiling import driver, kernel

@@ -37,29 +37,29 @@ class Family(Protocol):
         """Set `values` to the density at each of `points`."""
 
 
-class Race(NamedTuple):
+class WinProbabilities(NamedTuple):
     family: Family
-    runners: Scratch
+    extents: Scratch
     """A row for each arm: its extent, and its mass above the sweep."""
     ratios: Scratch
     """A row for each arm: f/F at the panel's nodes."""
     panel: Scratch
 
-    def run(self, firsts: Vector, seconds: Vector, chances: Vector) -> None:
+    def integrate(self, firsts: Vector, seconds: Vector, chances: Vector) -> None:
         """Set each arm's chance of winning. An arm whose first parameter is NaN stays out."""
-        runners, end, edge = self.runners, -math.inf, -math.inf
+        extents, end, edge = self.extents, -math.inf, -math.inf
         for k in range(len(chances)):
             bottom, top, stride = -math.inf, -math.inf, math.inf
             if not math.isnan(firsts[k]):
                 bottom, top, stride = self.family.extent(firsts[k], seconds[k])
-            runners[k, _BOTTOM], runners[k, _TOP], runners[k, _STRIDE] = bottom, top, stride
-            runners[k, _MASS_ABOVE] = chances[k] = 0.0
+            extents[k, _BOTTOM], extents[k, _TOP], extents[k, _STRIDE] = bottom, top, stride
+            extents[k, _MASS_ABOVE] = chances[k] = 0.0
             end, edge = larger(end, bottom), larger(edge, top)
         above = math.inf
         while end < edge < above:  # the sweep ends even if it cannot move
             width = math.inf
             for k in range(len(chances)):
-                width = min(width, larger(edge - runners[k, _TOP], runners[k, _STRIDE]))
+                width = min(width, larger(edge - extents[k, _TOP], extents[k, _STRIDE]))
             self.sweep_panel(firsts, seconds, edge, width, chances)
             above, edge = edge, edge - width
         total = 0.0
@@ -76,10 +76,10 @@ class Race(NamedTuple):
         for i in range(_ORDER):
             points[i], all_below[i] = edge - width * _NODES[i], 1.0
         for k in range(len(chances)):
-            if self.runners[k, _TOP] <= edge - width:
+            if self.extents[k, _TOP] <= edge - width:
                 continue
             self.family.densities(firsts[k], seconds[k], points, density)
-            above = self.runners[k, _MASS_ABOVE]
+            above = self.extents[k, _MASS_ABOVE]
             for i in range(_ORDER):
                 below = 1.0 - above
                 for j in range(_ORDER):
@@ -87,12 +87,14 @@ class Race(NamedTuple):
                 below = larger(below, _NEGLIGIBLE)
                 all_below[i] *= below
                 self.ratios[k, i] = density[i] / below
-                self.runners[k, _MASS_ABOVE] += width * _WEIGHTS[i] * density[i]
+                self.extents[k, _MASS_ABOVE] += width * _WEIGHTS[i] * density[i]
         for k in range(len(chances)):
-            if self.runners[k, _TOP] > edge - width:
+            if self.extents[k, _TOP] > edge - width:
                 for i in range(_ORDER):
                     chances[k] += width * _WEIGHTS[i] * self.ratios[k, i] * all_below[i]
 
 
-def race_of(family: Family, arms: int) -> Race:
-    return Race(family, np.zeros((arms, 4)), np.zeros((arms, _ORDER)), np.zeros((3, _ORDER)))
+def fresh_win_probabilities(family: Family, arms: int) -> WinProbabilities:
+    return WinProbabilities(
+        family, np.zeros((arms, 4)), np.zeros((arms, _ORDER)), np.zeros((3, _ORDER))
+    )

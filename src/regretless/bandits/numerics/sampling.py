@@ -28,22 +28,22 @@ def split_mix(key: np.uint64) -> tuple[np.uint64, np.uint64]:
 
 
 @kernel
-def _bell(x: float) -> float:
+def _gaussian(x: float) -> float:
     return math.exp(-0.5 * x * x)
 
 
 def _layer_edges() -> Vector:
     """The half-widths of a stack of layers of equal area. The lowest stands for the tail too."""
-    area = _TAIL * _bell(_TAIL) + math.sqrt(math.pi / 2) * math.erfc(_TAIL / math.sqrt(2))
-    edges = [area / _bell(_TAIL), _TAIL]
+    area = _TAIL * _gaussian(_TAIL) + math.sqrt(math.pi / 2) * math.erfc(_TAIL / math.sqrt(2))
+    edges = [area / _gaussian(_TAIL), _TAIL]
     while len(edges) < _LAYERS:
-        edges.append(math.sqrt(-2 * math.log(_bell(edges[-1]) + area / edges[-1])))
+        edges.append(math.sqrt(-2 * math.log(_gaussian(edges[-1]) + area / edges[-1])))
     return np.array([*edges, 0.0])
 
 
 _EDGES = _layer_edges()
 _INNER_EDGES = _EDGES[1:].copy()
-_HEIGHTS = np.array([_bell(edge) for edge in _EDGES])
+_HEIGHTS = np.array([_gaussian(edge) for edge in _EDGES])
 
 
 @kernel
@@ -59,18 +59,18 @@ def fill_with_normals(normals: Vector, rng: Generator) -> None:
             x = normals[np.uint64(i)] = rest * 2.0**-63 * _EDGES[layer]
             inside, i = abs(x) < _INNER_EDGES[layer], i + 1
         if not inside:
-            normals[i - 1] = _at_the_edge(x, int(layer), rng)
+            normals[i - 1] = _draw_wedge_or_tail(x, int(layer), rng)
 
 
 @kernel
-def _at_the_edge(x: float, layer: int, rng: Generator) -> float:
+def _draw_wedge_or_tail(x: float, layer: int, rng: Generator) -> float:
     """The one draw in seventy that falls where its layer may stick out from under the curve."""
     while layer == 0:
         beyond = rng.standard_exponential() / _TAIL
         if 2.0 * rng.standard_exponential() > beyond * beyond:
             return math.copysign(_TAIL + beyond, x)
     height = _HEIGHTS[layer] + rng.random() * (_HEIGHTS[layer + 1] - _HEIGHTS[layer])
-    return x if height < _bell(x) else float(rng.standard_normal())
+    return x if height < _gaussian(x) else float(rng.standard_normal())
 
 
 @kernel
@@ -88,7 +88,7 @@ def fill_with_gammas(draws: Vector, shapes: Vector, rng: Generator) -> None:
     while i < len(draws):
         i, budget = _accept_cheaply(draws, shapes, i + 1, rng.standard_exponential())
         if i < len(draws):
-            draws[i] = _judged(draws[i], shapes[i], budget, rng)
+            draws[i] = _accept_or_redraw(draws[i], shapes[i], budget, rng)
 
 
 @kernel
@@ -104,7 +104,7 @@ def _accept_cheaply(draws: Vector, shapes: Vector, start: int, budget: float) ->
 
 
 @kernel
-def _judged(y: float, shape: float, budget: float, rng: Generator) -> float:
+def _accept_or_redraw(y: float, shape: float, budget: float, rng: Generator) -> float:
     """The proposal's draw if the budget covers its exact cost, and otherwise a fresh one."""
     if shape >= 1.0 and y > -1.0:
         d = shape - 1.0 / 3.0

@@ -16,9 +16,9 @@ class LogOdds(NamedTuple):
     tail: float = 20.0
 
     def extent(self, a: float, b: float) -> tuple[float, float, float]:
-        mode, spread = math.log(a / b), math.sqrt(1.0 / a + 1.0 / b)
-        reach = self.deviations * spread
-        return mode - reach - self.tail / a, mode + reach + self.tail / b, 1.2 * min(spread, 1.0)
+        mode, sigma = math.log(a / b), math.sqrt(1.0 / a + 1.0 / b)
+        reach = self.deviations * sigma
+        return mode - reach - self.tail / a, mode + reach + self.tail / b, 1.2 * min(sigma, 1.0)
 
     def densities(self, a: float, b: float, points: Vector, values: Vector) -> None:
         # Measured from the peak, so that nothing large cancels after billions of pulls.

@@ -36,7 +36,7 @@ def exponential_weights(regret: Vector, rate: float, eligible: Mask, ticket: Vec
 
 
 @kernel
-def charge_estimate(regret: Vector, ticket: Vector, estimate: float) -> None:
+def add_loss_estimate(regret: Vector, ticket: Vector, estimate: float) -> None:
     """Learn a round in which the ticket's arm lost `estimate`, and the other arms nothing."""
     arm = int(ticket[ARM])
     ours = ticket[DETAILS + arm] * estimate

@@ -1,0 +1,1 @@
+"""The compiled helpers that policies share: selection, sampling, quadrature and regression."""
