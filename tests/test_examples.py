@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from regretless.simulation.verifying import THEOREMS
+from regretless.simulation.theorems.verification import THEOREMS
 
 ROOT = Path(__file__).parents[1]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import regretless as rl
 from regretless import charts
-from regretless.simulation.verifying import THEOREMS
+from regretless.simulation.theorems.verification import THEOREMS
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = ("spam", "routes", "portfolio", "advert_choice", "dose_finding")

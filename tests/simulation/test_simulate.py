@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 
 import regretless as rl
-from regretless.simulation import Bernoulli, LossTable, running, simulate
-from regretless.simulation.catalog import as_environment
-from regretless.simulation.plan import Runs
+from regretless.simulation import Bernoulli, LossTable, simulate
+from regretless.simulation.environments.catalog import as_environment
+from regretless.simulation.runner import threads as threaded
+from regretless.simulation.runner.plan import Runs
 from regretless.simulation.simulating import planned
 
 TWO_ARMS = "bernoulli([0.9, 0.8])"
@@ -147,8 +148,8 @@ def test_long_work_shows_progress_and_an_interrupt_stops_every_thread(monkeypatc
             if "% done" in record.getMessage():
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr(running, "_QUIET_SECONDS", 0.0)
-    monkeypatch.setattr(logging.getLogger(running.__name__), "handlers", [Interrupting()])
+    monkeypatch.setattr(threaded, "_QUIET_SECONDS", 0.0)
+    monkeypatch.setattr(logging.getLogger(threaded.__name__), "handlers", [Interrupting()])
     with caplog.at_level(logging.INFO, "regretless"), pytest.raises(KeyboardInterrupt):
         simulate(TWO_ARMS, "ucb", rounds=10**12, threads=3)
 

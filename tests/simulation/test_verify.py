@@ -6,7 +6,7 @@ import pytest
 import regretless as rl
 from regretless.core.specs import parse
 from regretless.simulation.theorems import check
-from regretless.simulation.verifying import THEOREMS
+from regretless.simulation.theorems.verification import THEOREMS
 
 FROZEN, RASH = "hedge(1e-9)", "hedge(1e6)"
 STAND_INS = [

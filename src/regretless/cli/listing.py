@@ -14,7 +14,7 @@ _FAMILIES = {
     "convex": "Learners that play a point, or predict from features",
     "meta": "Learners made of learners",
 }
-_PLUMBING = ("seed", "reward_range")
+_COMMON_OPTIONS = ("seed", "reward_range")
 
 
 def register(app: typer.Typer) -> None:
@@ -24,7 +24,7 @@ def register(app: typer.Typer) -> None:
 def list_learners(as_json: Json = False) -> None:
     """Show every learner with its parameters and guarantee, and every environment."""
     from regretless.core import catalog
-    from regretless.simulation.catalog import ENVIRONMENTS
+    from regretless.simulation.environments.catalog import ENVIRONMENTS
 
     learners = [
         {
@@ -72,7 +72,7 @@ def _print_group(heading: str, entries: list[dict[str, Any]]) -> None:
         options = ", ".join(
             found["name"] if found["required"] else f"{found['name']}={found['default']!r}"
             for found in entry["parameters"]
-            if found["name"] not in _PLUMBING
+            if found["name"] not in _COMMON_OPTIONS
         )
         out.print(f"{entry['name']}({options})" if options else entry["name"], style="bold")
         out.print(Padding.indent(entry.get("guarantee", entry["summary"]), 4))

@@ -47,24 +47,24 @@ def simulate(
 ) -> None:
     """Play learners against an environment, and show their regret beside their bounds."""
     from regretless import simulation
-    from regretless.simulation.catalog import names_a_file
+    from regretless.simulation.environments.catalog import names_a_file
 
     if report is not None:
         from regretless.simulation.report import check_report
 
         check_report(report)
-    world: Any = environment
+    source: Any = environment
     if names_a_file(environment):
         from regretless.tables import ReadOptions, read_table
 
         options = ReadOptions(encoding, decimal, None, missing, drop_rows, sheet)
         columns = None if actions is None else actions.split(",")
-        world = simulation.LossTable(read_table(environment, options=options), columns)
+        source = simulation.LossTable(read_table(environment, options=options), columns)
     elif any((actions, encoding, decimal, missing, drop_rows, sheet)):
         raise InputError("--actions and the reading options need ENV to be the name of a file.")
     length: Any = int(rounds) if rounds is not None and rounds.is_integer() else rounds
     result = simulation.simulate(
-        world, learner, rounds=length, runs=runs, seed=seed, threads=threads, scheduler=scheduler
+        source, learner, rounds=length, runs=runs, seed=seed, threads=threads, scheduler=scheduler
     )
     if as_json:
         print_json(result.to_dict())

@@ -21,15 +21,15 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check each theorem against the learners. The exit status is 1 if a check fails."""
-    from regretless.simulation import verifying
+    from regretless.simulation.theorems import verification
 
-    batches, result = verifying.run_checks(theorem or None, seed), verifying.Verification([])
+    batches, result = verification.run_checks(theorem or None, seed), verification.Verification([])
     if not as_json:
-        print(verifying.HEADINGS)
+        print(verification.headings())
     for checks in batches:
         result.checks.extend(checks)
         if not as_json:
-            print(*verifying.lines(checks), sep="\n", flush=True)
+            print(*verification.lines(checks), sep="\n", flush=True)
     if as_json:
         print_json(result.to_dict())
     else:

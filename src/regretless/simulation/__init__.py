@@ -1,13 +1,20 @@
 """Run any learner against any environment, and check the theorems."""
 
-from regretless.simulation.adversaries import Adversary, Alternating
-from regretless.simulation.arms import Bernoulli, Contextual, Drifting, Gaussian, Switching
-from regretless.simulation.loss_table import LossTable
-from regretless.simulation.quadratic import Quadratic
-from regretless.simulation.result import Performance, Regret, Simulation
+from regretless.simulation.environments.adversaries import Adversary, Alternating
+from regretless.simulation.environments.arms import (
+    Bernoulli,
+    Contextual,
+    Drifting,
+    Gaussian,
+    Switching,
+)
+from regretless.simulation.environments.loss_table import LossTable
+from regretless.simulation.environments.quadratic import Quadratic
+from regretless.simulation.measurements import Performance, Regret
+from regretless.simulation.result import Simulation
 from regretless.simulation.simulating import simulate
 from regretless.simulation.theorems.check import Check
-from regretless.simulation.verifying import Verification, verify
+from regretless.simulation.theorems.verification import Verification, verify
 
 __all__ = [
     "Adversary",

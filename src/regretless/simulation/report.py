@@ -12,8 +12,8 @@ from regretless.core.figures import figure
 from regretless.core.files import PathLike, check_folder_of
 from regretless.core.protocol import Vector
 from regretless.simulation import wording
-from regretless.simulation.environment import Measure
-from regretless.simulation.result import Performance, Regret, Simulation
+from regretless.simulation.environments.base import Measure
+from regretless.simulation.measurements import Measurements, Performance, Regret
 
 _PAGES, _PICTURES = (".html", ".htm"), (".svg", ".png", ".pdf")
 _BAND = "Lines are means, and bands hold the middle 90% of the runs."
@@ -35,7 +35,9 @@ def check_report(path: PathLike) -> None:
     check_folder_of(path)
 
 
-def write_report(result: Simulation, path: PathLike, measure: Measure, bounds: bool | None) -> None:
+def write_report(
+    result: Measurements, path: PathLike, measure: Measure, bounds: bool | None
+) -> None:
     check_report(path)
     chart = comparison(result, measure, bounds)
     if Path(path).suffix.lower() in _PAGES:
@@ -43,15 +45,15 @@ def write_report(result: Simulation, path: PathLike, measure: Measure, bounds: b
         return
     subtitle = [f"{wording.setting(result)}. {_BAND}"]
     drawn = _drawn(result, measure, bounds)
-    above = [o for o in _drawn(result, measure, bounds is None) if o not in drawn]
-    if above:
+    above = [each for each in _drawn(result, measure, bounds=True) if each not in drawn]
+    if above and bounds is None:
         heights = ", ".join(f"{each.learner} {figure(each.bound, 4)}" for each in above)
         subtitle += textwrap.wrap(f"Bounds too high to draw: {heights}.", _SUBTITLE_WIDTH)
     title = alt.Title(f"{wording.environment_name(result)} ", subtitle=subtitle)
     charts.save(chart.properties(title=title), path)
 
 
-def comparison(result: Simulation, measure: Measure, bounds: bool | None) -> alt.LayerChart:
+def comparison(result: Measurements, measure: Measure, bounds: bool | None) -> alt.LayerChart:
     """Every learner's curve, with the bounds that `Simulation.plot` says."""
     if measure not in wording.measures(result):
         raise InputError(f"Choose a measure from {listed(wording.measures(result))}.")
@@ -65,25 +67,25 @@ def comparison(result: Simulation, measure: Measure, bounds: bool | None) -> alt
     return _curves(result, measure, learners, _drawn(result, measure, bounds), references)
 
 
-def _ceiling(result: Simulation, measure: Measure, bounds: bool | None) -> float:
+def _ceiling(result: Measurements, measure: Measure, bounds: bool | None) -> float:
     if bounds is not None:
         return np.inf if bounds else -np.inf
     regrets = filter(None, (getattr(each, measure) for each in result.learners))
     return _HEADROOM * max(float(regret.paths.mean(axis=0).max()) for regret in regrets)
 
 
-def _drawn(result: Simulation, measure: Measure, bounds: bool | None) -> list[Performance]:
+def _drawn(result: Measurements, measure: Measure, bounds: bool | None) -> list[Performance]:
     """The learners whose bound goes on the chart."""
     ceiling = _ceiling(result, measure, bounds)
     return [
         each
         for each in result.learners
         if each.bound_curve is not None and each.bound_curve[-1] <= ceiling
-        if getattr(each, measure) and _limits(each, measure)
+        if getattr(each, measure) and _bounds_measure(each, measure)
     ]
 
 
-def _limits(learner: Performance, measure: Measure) -> bool:
+def _bounds_measure(learner: Performance, measure: Measure) -> bool:
     """Regret and expected regret have one mean, and that of pseudo-regret is no higher."""
     on_mean_regret = (
         learner.bound_on in ("regret", "expected_regret") and not learner.bound_confidence
@@ -92,7 +94,7 @@ def _limits(learner: Performance, measure: Measure) -> bool:
 
 
 def _curves(
-    result: Simulation,
+    result: Measurements,
     measure: Measure,
     learners: list[Performance],
     bounded: list[Performance],
@@ -117,7 +119,7 @@ def _curves(
     )
 
 
-def _page(result: Simulation, measure: Measure, curves: charts.Chart) -> charts.Page:
+def _page(result: Measurements, measure: Measure, curves: charts.Chart) -> charts.Page:
     # The verdict is on the headline, as some learners may lack the measure that is drawn.
     headline, (headings, *rows) = result.headline, wording.cells(result)
     means = [getattr(each, headline).mean for each in result.learners]

@@ -9,13 +9,13 @@ from regretless.core import checks
 from regretless.core.cluster import Scheduler
 from regretless.core.errors import InputError
 from regretless.core.protocol import Indices
-from regretless.simulation.bounds import claim
-from regretless.simulation.catalog import as_environment
-from regretless.simulation.entrants import as_entrants
-from regretless.simulation.plan import Plan
-from regretless.simulation.remote import play_on_cluster
+from regretless.simulation.environments.catalog import as_environment
 from regretless.simulation.result import Simulation, summarised
-from regretless.simulation.running import play_all
+from regretless.simulation.runner.bounds import declared_bound
+from regretless.simulation.runner.cluster import play_on_cluster
+from regretless.simulation.runner.plan import Plan
+from regretless.simulation.runner.setups import as_setups
+from regretless.simulation.runner.threads import play_all
 
 DEFAULT_ROUNDS = 10_000
 MOST_ROUNDS, MOST_RUNS, MOST_THREADS = 10**12, 10**6, 1024
@@ -77,22 +77,22 @@ def planned(
     checkpoints: Sequence[int] | None = None,
 ) -> Plan:
     """Check everything, and play nothing."""
-    world = as_environment(environment)
+    source = as_environment(environment)
     if rounds is None:
-        rounds = world.length or DEFAULT_ROUNDS
+        rounds = source.length or DEFAULT_ROUNDS
     rounds = checks.whole_number("rounds", rounds, least=1, most=MOST_ROUNDS)
-    if rounds > (world.length or rounds):
-        raise InputError(f"{world} has only {world.length:,} rounds, not {rounds:,}.")
+    if source.length is not None and rounds > source.length:
+        raise InputError(f"{source} has only {source.length:,} rounds, not {rounds:,}.")
     runs = checks.whole_number("runs", runs, least=1, most=MOST_RUNS)
     seed = checks.whole_number("seed", seed, most=2**128)
-    entrants = as_entrants(learners, world, rounds)
-    room = MOST_RECORDS // (runs * len(entrants))
+    setups = as_setups(learners, source, rounds)
+    room = MOST_RECORDS // (runs * len(setups))
     marks = _spaced(rounds, room) if checkpoints is None else _chosen(checkpoints, rounds)
     if len(marks) > room:
         raise InputError(f"Runs × learners × checkpoints may be at most {MOST_RECORDS:,}.")
-    for entrant in entrants:
-        claim(entrant, world, marks[-1:])
-    return Plan(world, entrants, marks, runs, seed)
+    for setup in setups:
+        declared_bound(setup, source, marks[-1:])
+    return Plan(source, setups, marks, runs, seed)
 
 
 def _spaced(rounds: int, room: int) -> Indices:

@@ -3,8 +3,9 @@
 import math
 
 from regretless.core.figures import counted, figure
-from regretless.simulation.environment import MEASURES, Measure
-from regretless.simulation.result import Performance, Regret, Simulation
+from regretless.core.text_table import as_text
+from regretless.simulation.environments.base import MEASURES, Measure
+from regretless.simulation.measurements import Measurements, Performance, Regret
 
 NAMES: dict[Measure, str] = {
     "regret": "Regret",
@@ -16,21 +17,21 @@ _LONGEST_NAME = 90
 _ROUNDING = 1e-6
 
 
-def environment_name(result: Simulation) -> str:
+def environment_name(result: Measurements) -> str:
     name = result.environment
     return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
 
 
-def setting(result: Simulation) -> str:
+def setting(result: Measurements) -> str:
     return f"{counted(result.runs, 'run')} of {counted(result.rounds, 'round')}, seed {result.seed}"
 
 
-def measures(result: Simulation) -> list[Measure]:
+def measures(result: Measurements) -> list[Measure]:
     """Those that some learner has."""
     return [m for m in MEASURES if any(getattr(each, m) for each in result.learners)]
 
 
-def cells(result: Simulation) -> list[list[str]]:
+def cells(result: Measurements) -> list[list[str]]:
     """The headings, then a row for each learner."""
     shown = measures(result)
     rows = [
@@ -40,42 +41,35 @@ def cells(result: Simulation) -> list[list[str]]:
     return [["Learner", *(NAMES[measure] for measure in shown), "Bound", "on"], *rows]
 
 
-def remarks(result: Simulation) -> list[str]:
-    said = ["Each figure is a mean ± its standard error."] if result.runs > 1 else []
+def remarks(result: Measurements) -> list[str]:
+    lines = ["Each figure is a mean ± its standard error."] if result.runs > 1 else []
     for each in result.learners:
         if each.bound is None:
-            said.append(f"{each.learner}: {each.bound_reason}")
+            lines.append(f"{each.learner}: {each.bound_reason}")
         elif each.bound_curve is None:
-            said.append(f"{each.learner}: The bound is worked out from the losses that it met.")
+            lines.append(f"{each.learner}: The bound is worked out from the losses that it met.")
         elif each.bound_confidence:
             chance = f"{each.bound_confidence:.6g}"
-            said.append(f"{each.learner}: Each run keeps the bound with probability {chance}.")
+            lines.append(f"{each.learner}: Each run keeps the bound with probability {chance}.")
     for each in result.learners:
         if each.bound is not None and each.bound_on and not each.bound_confidence:
             excess = getattr(each, each.bound_on).mean - each.bound
             if excess > _ROUNDING * max(abs(each.bound), 1.0):
-                said.append(f"{each.learner}: Its mean is above its bound.")
+                lines.append(f"{each.learner}: Its mean is above its bound.")
     if result.lai_robbins:
         value = figure(result.lai_robbins * math.log(result.rounds), 4)
-        said.append(
+        lines.append(
             f"Lai–Robbins: {figure(result.lai_robbins, 4)} log T = {value}. "
             "It is asymptotic, so a good policy can lie below it."
         )
-    return [*said, *result.notes]
+    return [*lines, *result.notes]
 
 
-def as_text(result: Simulation) -> str:
+def summary_text(result: Measurements) -> str:
     rows = cells(result)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(
-            cell.rjust(width) if 0 < place < len(row) - 1 else cell.ljust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    ]
+    table = as_text(rows, right=range(1, len(rows[0]) - 1))
     heading = f"{environment_name(result)}: {setting(result)}"
-    return "\n".join([heading, "", *lines, "", *remarks(result)]).rstrip()
+    return "\n".join([heading, "", table, "", *remarks(result)]).rstrip()
 
 
 def _regret(regret: Regret | None) -> str:

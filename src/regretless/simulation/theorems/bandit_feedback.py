@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regretless.core.protocol import Indices, Vector
-from regretless.simulation.arms import Bernoulli
+from regretless.simulation.environments.arms import Bernoulli
 from regretless.simulation.theorems.check import Check, Curves, at_the_end, built, simulated
 
 _MEANS = np.array([0.4, 0.7, 0.5, 0.3])
@@ -85,11 +85,11 @@ def price_of_bandit_feedback(seed: int) -> Iterator[Check]:
     rounds, sizes, ratios = 10_000, np.array([2, 4, 8, 16, 32]), []
     for arms in sizes:
         means = np.r_[np.full(arms - 1, 0.5), 0.5 + 2 * math.sqrt(arms / rounds)]
-        blind, sighted = (
+        bandit, full_information = (
             _pseudo_regret(means, f"{name}(horizon={rounds})", rounds, 30, seed)[1][-1]
             for name in ("exp3", "hedge")
         )
-        ratios.append(blind / sighted)
+        ratios.append(bandit / full_information)
     measured, references = {"EXP3 over Hedge": np.array(ratios)}, {"√K": np.sqrt(sizes)}
     curves = Curves(sizes, measured, references, "Actions", "Ratio of pseudo-regrets")
     name = "EXP3 over Hedge: growth from K = 2 to 32"

@@ -89,8 +89,8 @@ def simulated(environment: Any, spec: str, rounds: int, runs: int, seed: int) ->
 
 def regret_of(weights: Vector, losses: Vector) -> Vector:
     """The regret after each round. NaN marks a sleeper, who is compared only while awake."""
-    paid = np.nansum(weights * losses, axis=1, keepdims=True)
-    return np.asarray(np.nancumsum(paid - losses, axis=0).max(axis=1))
+    incurred = np.nansum(weights * losses, axis=1, keepdims=True)
+    return np.asarray(np.nancumsum(incurred - losses, axis=0).max(axis=1))
 
 
 def uniform_regret(losses: Vector) -> Vector:
@@ -98,7 +98,7 @@ def uniform_regret(losses: Vector) -> Vector:
     return regret_of(awake / awake.sum(axis=1, keepdims=True), losses)
 
 
-def trap(rounds: int, actions: int) -> Vector:
+def alternating_losses(rounds: int, actions: int) -> Vector:
     """Losses that defeat both extremes: two good actions lead in turn, and the rest always lose."""
     losses = np.ones((rounds, actions))
     losses[:, :2] = np.eye(2)[np.arange(rounds) % 2]

@@ -8,22 +8,22 @@ import numpy as np
 from regretless.core.protocol import Vector
 from regretless.simulation.theorems.check import (
     Check,
+    alternating_losses,
     at_the_end,
     built,
     on_every_prefix,
     regret_of,
-    trap,
     uniform_regret,
 )
 
 ACTIONS, ROUNDS = 10, 10_000
 _UNIT = 1000.0
 """These rules claim to need no range, so their losses are far outside [0, 1]."""
-_STRETCH = 100
+_CHUNK = 100
 
 
 def adahedge(seed: int) -> Iterator[Check]:
-    losses = _UNIT * trap(ROUNDS, ACTIONS)
+    losses = _UNIT * alternating_losses(ROUNDS, ACTIONS)
     regret = regret_of(built("adahedge", ACTIONS).replay(losses), losses)
     name = "√(Σ s² log K) + S(4/3 log K + 2)"
     yield on_every_prefix(name, regret, adahedge_bound(losses), uniform_regret(losses))
@@ -37,15 +37,15 @@ def adahedge_bound(losses: Vector) -> Vector:
 
 
 def mlpol(seed: int) -> Iterator[Check]:
-    yield _own_bound("MLpol", "mlpol", _UNIT * trap(ROUNDS, ACTIONS))
+    yield _own_bound("MLpol", "mlpol", _UNIT * alternating_losses(ROUNDS, ACTIONS))
 
 
 def mlprod(seed: int) -> Iterator[Check]:
-    yield _own_bound("MLprod", "mlprod", _UNIT * trap(ROUNDS, ACTIONS))
+    yield _own_bound("MLprod", "mlprod", _UNIT * alternating_losses(ROUNDS, ACTIONS))
 
 
 def boa(seed: int) -> Iterator[Check]:
-    yield _own_bound("BOA", "boa", _UNIT * trap(ROUNDS, ACTIONS))
+    yield _own_bound("BOA", "boa", _UNIT * alternating_losses(ROUNDS, ACTIONS))
 
 
 def fixed_share(seed: int) -> Iterator[Check]:
@@ -56,12 +56,12 @@ def fixed_share(seed: int) -> Iterator[Check]:
     losses[rounds, switches] -= 0.5
     weights = built(f"fixed_share({rate}, {share})", ACTIONS).replay(losses)
     regret, uniform = (
-        np.cumsum(paid - losses[rounds, switches])
-        for paid in (np.sum(weights * losses, axis=1), losses.mean(axis=1))
+        np.cumsum(incurred - losses[rounds, switches])
+        for incurred in (np.sum(weights * losses, axis=1), losses.mean(axis=1))
     )
     staying = (rounds - switches) * -math.log1p(-share)
-    surprise = math.log(ACTIONS) + switches * math.log(ACTIONS / share) + staying
-    bound = surprise / rate + rate * (rounds + 1) / 8
+    complexity = math.log(ACTIONS) + switches * math.log(ACTIONS / share) + staying
+    bound = complexity / rate + rate * (rounds + 1) / 8
     yield on_every_prefix("Fixed share, against a switching best", regret, bound, uniform)
 
 
@@ -78,12 +78,12 @@ def sleeping_experts(seed: int) -> Iterator[Check]:
 def _own_bound(name: str, spec: str, losses: Vector) -> Check:
     """The bound that docs/bounds.md proves for our variant, which the rule keeps as it goes."""
     rule, played, bounds = built(spec, ACTIONS), [], []
-    for stretch in np.split(losses, len(losses) // _STRETCH):
-        played.append(rule.replay(stretch))
+    for chunk in np.split(losses, len(losses) // _CHUNK):
+        played.append(rule.replay(chunk))
         bounds.append(rule.state.rule.bounds())
-    paid = np.nansum(np.concatenate(played) * losses, axis=1, keepdims=True)
-    marks = np.arange(_STRETCH, len(losses) + 1, _STRETCH)
-    regrets, limits = np.nancumsum(paid - losses, axis=0)[marks - 1], np.array(bounds)
+    incurred = np.nansum(np.concatenate(played) * losses, axis=1, keepdims=True)
+    marks = np.arange(_CHUNK, len(losses) + 1, _CHUNK)
+    regrets, limits = np.nancumsum(incurred - losses, axis=0)[marks - 1], np.array(bounds)
     nearest = np.argmax(regrets[-1] / limits[-1])
     uniform = np.nancumsum(np.nanmean(losses, axis=1) - losses[:, nearest])[marks - 1]
     name = f"{name}, to the expert nearest its bound"

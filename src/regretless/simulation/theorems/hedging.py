@@ -6,17 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from regretless.core.protocol import Vector
-from regretless.simulation.arms import Bernoulli
+from regretless.simulation.environments.arms import Bernoulli
 from regretless.simulation.theorems.check import (
     Check,
     Curves,
     against,
+    alternating_losses,
     at_the_end,
     built,
     on_every_prefix,
     regret_of,
     simulated,
-    trap,
     uniform_regret,
 )
 
@@ -31,7 +31,7 @@ def small_losses(seed: int) -> Iterator[Check]:
         losses[weights.argmax()] = losses[ACTIONS // 2 :] = 1.0
         return losses
 
-    rate, small = 0.1, 0.1 * trap(ROUNDS, ACTIONS)
+    rate, small = 0.1, 0.1 * alternating_losses(ROUNDS, ACTIONS)
     for kind, (weights, losses) in {
         "small losses": (built(f"hedge({rate})", ACTIONS).replay(small), small),
         "adaptive adversary": against(built(f"hedge({rate})", ACTIONS), adversary, 2000),
@@ -42,7 +42,7 @@ def small_losses(seed: int) -> Iterator[Check]:
 
 
 def tuned_rates(seed: int) -> Iterator[Check]:
-    losses, root = trap(ROUNDS, ACTIONS), math.sqrt(ROUNDS * _LOG_ACTIONS)
+    losses, root = alternating_losses(ROUNDS, ACTIONS), math.sqrt(ROUNDS * _LOG_ACTIONS)
     for name, spec, factor in [
         ("2√(T log K) at η = √(log K/T)", f"hedge(horizon={ROUNDS})", 2.0),
         ("√(2T log K) at η = √(2 log K/T)", f"hedge({math.sqrt(2) * root / ROUNDS})", math.sqrt(2)),
@@ -57,7 +57,7 @@ def tuned_rates(seed: int) -> Iterator[Check]:
 
 def drawn_actions(seed: int) -> Iterator[Check]:
     rounds, delta = 4000, 0.02
-    losses = trap(rounds, ACTIONS)
+    losses = alternating_losses(rounds, ACTIONS)
     result = simulated(losses, f"hedge(horizon={rounds})", rounds, 500, seed)
     limit = 2 * math.sqrt(rounds * _LOG_ACTIONS) + math.sqrt(rounds * math.log(1 / delta) / 2)
     paths, marks = result[0].regret.paths, result.checkpoints
@@ -78,7 +78,7 @@ def drawn_actions(seed: int) -> Iterator[Check]:
 
 
 def doubling(seed: int) -> Iterator[Check]:
-    losses, rounds = trap(ROUNDS, ACTIONS), np.arange(1, ROUNDS + 1)
+    losses, rounds = alternating_losses(ROUNDS, ACTIONS), np.arange(1, ROUNDS + 1)
     regret = regret_of(built("doubling(hedge)", ACTIONS).replay(losses), losses)
     bound = 7 * np.sqrt(rounds * _LOG_ACTIONS)
     yield on_every_prefix("Doubled Hedge, 7√(T log K)", regret, bound, uniform_regret(losses))
@@ -91,7 +91,7 @@ def doubling(seed: int) -> Iterator[Check]:
 
 
 def decreasing_rate(seed: int) -> Iterator[Check]:
-    losses, rounds = trap(ROUNDS, ACTIONS), np.arange(1, ROUNDS + 1)
+    losses, rounds = alternating_losses(ROUNDS, ACTIONS), np.arange(1, ROUNDS + 1)
     regret = regret_of(built("hedge", ACTIONS).replay(losses), losses)
     rates, uniform = np.sqrt(_LOG_ACTIONS / rounds), uniform_regret(losses)
     yield on_every_prefix("1.25√(T log K)", regret, 1.25 * rates * rounds, uniform)

@@ -8,7 +8,7 @@ import numpy as np
 
 from regretless import convex
 from regretless.core.protocol import Vector
-from regretless.simulation.arms import on_the_sphere
+from regretless.simulation.environments.arms import on_the_sphere
 from regretless.simulation.theorems.check import (
     Check,
     Curves,
@@ -32,19 +32,28 @@ def leader_lemma(seed: int) -> Iterator[Check]:
     targets = _random_targets(2000, seed)
     points = _running_means(targets)
     ahead = _half_squares(points[:-1] - targets) - _half_squares(points[1:] - targets)
-    regret, still = _quadratic_regret(points[:-1], targets), _quadratic_regret(0 * targets, targets)
-    yield at_the_end("Lemma, on quadratic loss", regret, np.cumsum(ahead), still)
+    regret, at_centre = (
+        _quadratic_regret(points[:-1], targets),
+        _quadratic_regret(0 * targets, targets),
+    )
+    yield at_the_end("Lemma, on quadratic loss", regret, np.cumsum(ahead), at_centre)
 
     outcomes = rng.exponential(size=300)
     leader, actions = convex.FollowTheLeader(lambda a, z: abs(a - z), median, first=0.0), [0.0]
     for outcome in outcomes:
         leader.learn(outcome)
         actions.append(leader.act())
-    paid, paid_ahead = (np.abs(outcomes - some).sum() for some in (actions[:-1], actions[1:]))
+    incurred, lookahead_loss = (
+        np.abs(outcomes - some).sum() for some in (actions[:-1], actions[1:])
+    )
     best = np.abs(outcomes - np.median(outcomes)).sum()
     name = "Lemma, on one's own loss |a − z|"
     yield Check(
-        name, float(paid - best), float(paid - paid_ahead), "≤", float(outcomes.sum() - best)
+        name,
+        float(incurred - best),
+        float(incurred - lookahead_loss),
+        "≤",
+        float(outcomes.sum() - best),
     )
 
 
@@ -56,9 +65,11 @@ def running_mean(seed: int) -> Iterator[Check]:
         "alternating": np.eye(2)[rounds % 2],
     }.items():
         points = _running_means(targets)
-        regret, still = (_quadratic_regret(p, targets) for p in (points[:-1], 0 * targets))
-        yield on_every_prefix(f"4V²(log T + 1), {kind} targets", regret, bound, still)
-    growth, control = (float(curve[-1] / curve[len(rounds) // 10 - 1]) for curve in (regret, still))
+        regret, at_centre = (_quadratic_regret(p, targets) for p in (points[:-1], 0 * targets))
+        yield on_every_prefix(f"4V²(log T + 1), {kind} targets", regret, bound, at_centre)
+    growth, control = (
+        float(curve[-1] / curve[len(rounds) // 10 - 1]) for curve in (regret, at_centre)
+    )
     yield Check("Growth from T to 10T", growth, 2.0, "≤", control)
     means = np.cumsum(targets, axis=0) / rounds[:, np.newaxis]
     distance = float(np.abs(points[1:] - means).max())

@@ -11,14 +11,14 @@ from regretless.core import checks
 from regretless.core.compiling import driver
 from regretless.core.errors import InputError, quoted
 from regretless.core.protocol import Indices, Vector
-from regretless.simulation.environment import Block, Environment
+from regretless.simulation.environments.base import Block, Environment
 
 MOST_FEATURES = 1000
 _LARGEST_MEAN = 1e30
 
 
 @driver
-def _flip(key: np.uint64, chances: Vector, flips: Vector) -> None:
+def _fill_bernoulli(key: np.uint64, chances: Vector, flips: Vector) -> None:
     """Fill `flips` with 0 and 1, cycling through `chances`. The loop vectorises."""
     for start in range(0, len(flips), len(chances)):
         part = flips[start : start + len(chances)]
@@ -27,8 +27,8 @@ def _flip(key: np.uint64, chances: Vector, flips: Vector) -> None:
             part[i] = 1.0 if np.int64(bits >> np.uint64(11)) * 2.0**-53 < chances[i] else 0.0
 
 
-def _flipped(losses: Vector, chances: Vector, rng: Generator) -> Vector:
-    _flip(np.uint64(rng.bit_generator.random_raw()), chances.ravel(), losses.ravel())
+def _bernoulli_losses(losses: Vector, chances: Vector, rng: Generator) -> Vector:
+    _fill_bernoulli(np.uint64(rng.bit_generator.random_raw()), chances.ravel(), losses.ravel())
     return losses
 
 
@@ -47,14 +47,14 @@ class Bernoulli(Environment):
         rewards = _mean_rewards(means, bounded=True)
         self.spec, self.actions = f"bernoulli({rewards.tolist()})", len(rewards)
         self._means, best = 1.0 - rewards[np.newaxis], rewards.max()
-        self._run_of_means = np.tile(self._means[0], max(1024 // self.actions, 1))
+        self._tiled_means = np.tile(self._means[0], max(1024 // self.actions, 1))
         self.gaps, worse = best - rewards, rewards[rewards < best - 1e-7]
         divergences = _relative_entropy(worse, best) + _relative_entropy(1.0 - worse, 1.0 - best)
         self.lai_robbins = float(np.sum((best - worse) / divergences))
 
     def blocks(self, rounds: int, rng: Generator) -> Iterator[Block]:
         for span in self.spans(rounds):
-            yield Block(_flipped(self.blank(span), self._run_of_means, rng), self._means)
+            yield Block(_bernoulli_losses(self.blank(span), self._tiled_means, rng), self._means)
 
 
 class Gaussian(Environment):
@@ -82,8 +82,8 @@ class Gaussian(Environment):
             yield Block(self._means + self._noise * noise, self._means)
 
 
-class _Moving(Environment):
-    """Bernoulli arms that hand their means on, each to the next, over a period."""
+class _NonStationary(Environment):
+    """Bernoulli arms whose means rotate by one arm in each period."""
 
     headline, has_means = "dynamic_regret", True
 
@@ -96,7 +96,7 @@ class _Moving(Environment):
     def blocks(self, rounds: int, rng: Generator) -> Iterator[Block]:
         for span in self.spans(rounds):
             means = self._means(*np.divmod(np.arange(span.start, span.stop), self._period))
-            yield Block(_flipped(self.blank(span), means, rng), means)
+            yield Block(_bernoulli_losses(self.blank(span), means, rng), means)
 
     def _means(self, periods: Indices, since: Indices) -> Vector:
         turns = np.arange(periods[0], periods[-1] + 1)[:, np.newaxis]
@@ -105,7 +105,7 @@ class _Moving(Environment):
         return means
 
 
-class Switching(_Moving):
+class Switching(_NonStationary):
     """Bernoulli arms whose means jump on to the next arm every `period` rounds.
 
     >>> import regretless as rl
@@ -115,7 +115,7 @@ class Switching(_Moving):
     """
 
 
-class Drifting(_Moving):
+class Drifting(_NonStationary):
     """Bernoulli arms whose means glide on to the next arm, taking `period` rounds.
 
     >>> import regretless as rl
@@ -149,18 +149,18 @@ class Contextual(Environment):
         self.spec = f"contextual(arms={self.actions}, features={self.features})"
 
     def blocks(self, rounds: int, rng: Generator) -> Iterator[Block]:
-        tastes = on_the_sphere(self.actions, self.features, rng)
+        coefficients = on_the_sphere(self.actions, self.features, rng)
         for span in self.spans(rounds):
             contexts = on_the_sphere(len(span), self.features, rng)
             # Not `@`, whose rounding may depend on how many threads BLAS has.
-            means = (1.0 - np.einsum("tf,kf->tk", contexts, tastes, order="C")) / 2.0
-            yield Block(_flipped(self.blank(span), means, rng), means, contexts)
+            means = (1.0 - np.einsum("tf,kf->tk", contexts, coefficients, order="C")) / 2.0
+            yield Block(_bernoulli_losses(self.blank(span), means, rng), means, contexts)
 
 
-def _relative_entropy(ours: Vector, theirs: float) -> Vector:
+def _relative_entropy(p: Vector, q: float) -> Vector:
     """p log(p/q), which is 0 where p is, and otherwise infinite if q is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(ours > 0, ours * np.log(ours / theirs), 0.0)
+        return np.where(p > 0, p * np.log(p / q), 0.0)
 
 
 def on_the_sphere(points: int, dimension: int, rng: Generator) -> Vector:

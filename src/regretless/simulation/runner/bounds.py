@@ -18,15 +18,15 @@ from regretless.convex.running_mean import RunningMean
 from regretless.core.errors import InputError, listed
 from regretless.core.protocol import Indices, Vector
 from regretless.experts.hedge import Hedge
-from regretless.simulation.calling import by_name, parameters
-from regretless.simulation.entrants import Entrant
-from regretless.simulation.environment import MEASURES, Environment, Measure
-from regretless.simulation.ledger import Ledger
-from regretless.simulation.quadratic import Quadratic
-from regretless.simulation.seats import PointSeat, RuleSeat
+from regretless.simulation.environments.base import MEASURES, Environment, Measure
+from regretless.simulation.environments.quadratic import Quadratic
+from regretless.simulation.runner.adapters import ConvexAdapter, RuleAdapter
+from regretless.simulation.runner.regret_totals import RegretTotals
+from regretless.simulation.runner.setups import LearnerSetup
+from regretless.simulation.signatures import by_name, parameters
 
 
-class Promise(NamedTuple):
+class RegretBound(NamedTuple):
     on: Measure | None
     curve: Vector | None = None
     """The bound at each checkpoint, if it is known in advance."""
@@ -34,52 +34,58 @@ class Promise(NamedTuple):
     reason: str | None = None
 
 
-def promise(entrant: Entrant, environment: Environment, rounds: Indices) -> Promise:
-    if (claimed := claim(entrant, environment, rounds)) is not None:
-        return claimed
-    handle = entrant.handle
+def bound_for(setup: LearnerSetup, environment: Environment, rounds: Indices) -> RegretBound:
+    if (declared := declared_bound(setup, environment, rounds)) is not None:
+        return declared
+    handle = setup.handle
     if isinstance(handle, Bandit):
-        return _bandit_promise(handle, environment, rounds)
+        return _bandit_bound(handle, environment, rounds)
     if isinstance(handle, RunningMean) and isinstance(environment, Quadratic):
-        return Promise("regret", 4.0 * environment.radius**2 * (np.log(rounds) + 1.0))
+        return RegretBound("regret", 4.0 * environment.radius**2 * (np.log(rounds) + 1.0))
     if isinstance(handle, ConvexLearner) and handle.is_random:
         if isinstance(environment, Quadratic) or environment.is_adaptive:
-            return Promise(None, reason="Its bound needs linear losses that are fixed in advance.")
-        return Promise("regret")
+            return RegretBound(
+                None, reason="Its bound needs linear losses that are fixed in advance."
+            )
+        return RegretBound("regret")
     if isinstance(environment, Quadratic):
-        return Promise("regret")
-    return Promise("expected_regret", _hedge_curve(handle, environment, rounds))
+        return RegretBound("regret")
+    return RegretBound("expected_regret", _hedge_curve(handle, environment, rounds))
 
 
-def claim(entrant: Entrant, environment: Environment, rounds: Indices) -> Promise | None:
-    """What a user's learner says of itself with `bound(rounds)`, if it has that method."""
-    learner = entrant.build(np.random.default_rng(0)) if entrant.build else entrant.own_state
+def declared_bound(
+    setup: LearnerSetup, environment: Environment, rounds: Indices
+) -> RegretBound | None:
+    """The bound that a user's learner declares with `bound(rounds)`, if it has that method."""
+    learner = setup.build(np.random.default_rng(0)) if setup.build else setup.user_state
     if not callable(getattr(learner, "bound", None)):
         return None
-    name, asks = type(learner).__name__, list(parameters(learner.bound))
-    if not asks or asks[0] == "gaps":
+    name, asked_for = type(learner).__name__, list(parameters(learner.bound))
+    if not asked_for or asked_for[0] == "gaps":
         raise InputError(f"{name}.bound must take (rounds), or (rounds, gaps).")
     usual = "regret" if isinstance(environment, Quadratic) else "expected_regret"
-    on: Any = getattr(learner, "bound_on", "pseudo_regret" if entrant.is_bandit else usual)
+    on: Any = getattr(learner, "bound_on", "pseudo_regret" if setup.is_bandit else usual)
     if on not in MEASURES:
         raise InputError(f"{name}.bound_on must be one of {listed(MEASURES)}.")
     bound, gaps = by_name(learner.bound, ["gaps"], 1), environment.gaps
-    if gaps is None and "gaps" in asks:
-        return Promise(None, reason="Its bound needs arms whose losses are independent and alike.")
+    if gaps is None and "gaps" in asked_for:
+        return RegretBound(
+            None, reason="Its bound needs arms whose losses are independent and alike."
+        )
     given = [bound(t, gaps=None if gaps is None else gaps[gaps > 0]) for t in rounds.tolist()]
     if not all(value is None or isinstance(value, Real) for value in given):
         raise InputError(f"{name}.bound must return one number, or None.")
     curve = np.array(given, float)
-    return Promise(on, np.where(np.isfinite(curve), curve, np.nan))
+    return RegretBound(on, np.where(np.isfinite(curve), curve, np.nan))
 
 
-def path_bound(learner: Any, environment: Environment, ledger: Ledger) -> float:
+def path_bound(learner: Any, environment: Environment, totals: RegretTotals) -> float:
     """The bound that `learner` gives for the run that it has just played, or NaN."""
     bound = None
-    if isinstance(learner, RuleSeat) and hasattr(learner.experts.rule, "bounds"):
+    if isinstance(learner, RuleAdapter) and hasattr(learner.experts.rule, "bounds"):
         each = learner.experts.rule.bounds()
-        bound = None if each is None else each[ledger.losses.argmin()]
-    elif isinstance(learner, PointSeat) and hasattr(learner.optimiser, "bound"):
+        bound = None if each is None else each[totals.losses.argmin()]
+    elif isinstance(learner, ConvexAdapter) and hasattr(learner.optimiser, "bound"):
         curvature = Curvature()
         if isinstance(environment, Quadratic):
             curvature = Curvature(1.0 / (2.0 * environment.radius) ** 2, strong_convexity=1.0)
@@ -87,23 +93,25 @@ def path_bound(learner: Any, environment: Environment, ledger: Ledger) -> float:
     elif isinstance(learner, FollowTheLeader):
         # Its lemma is about its own loss and actions, which need not be the environment's.
         regret, instability = learner.lemma()
-        same_game = math.isclose(regret, ledger.regrets[-1, 1], rel_tol=1e-6, abs_tol=1e-9)
+        same_game = math.isclose(regret, totals.regrets[-1, 1], rel_tol=1e-6, abs_tol=1e-9)
         bound = instability if same_game else None
     return math.nan if bound is None else float(bound)
 
 
-def _bandit_promise(handle: Bandit, environment: Environment, rounds: Indices) -> Promise:
+def _bandit_bound(handle: Bandit, environment: Environment, rounds: Indices) -> RegretBound:
     low, high = handle.reward_range or (0.0, 1.0)
     gaps = None if environment.gaps is None else environment.gaps / (high - low)
     last = handle.bound(int(rounds[-1]), gaps)
     if last.value is None:
-        return Promise(None, reason=last.reason)
+        return RegretBound(None, reason=last.reason)
     if last.on == "pseudo_regret" and not environment.has_means:
-        return Promise(None, reason="Its bound is on pseudo-regret, which needs the mean losses.")
+        return RegretBound(
+            None, reason="Its bound is on pseudo-regret, which needs the mean losses."
+        )
     if environment.features:
-        return Promise(None, reason="Its bound is against one fixed arm, and ignores contexts.")
+        return RegretBound(None, reason="Its bound is against one fixed arm, and ignores contexts.")
     curve = np.array([handle.bound(int(t), gaps).value for t in rounds], float)
-    return Promise(last.on, (high - low) * curve, last.confidence)
+    return RegretBound(last.on, (high - low) * curve, last.confidence)
 
 
 def _hedge_curve(handle: Any, environment: Environment, rounds: Indices) -> Vector | None:
@@ -121,5 +129,5 @@ def _hedge_curve(handle: Any, environment: Environment, rounds: Indices) -> Vect
     if rule.decreasing:
         return 1.25 * root
     # A horizon tunes the rate for the small-loss bound. Hoeffding's is tighter for any other rate.
-    price = 1.0 if "horizon" in handle.spec else 1.0 / 8.0
-    return np.asarray(log_actions / rule.rate + price * rule.rate * rounds)
+    variance_factor = 1.0 if "horizon" in handle.spec else 1.0 / 8.0
+    return np.asarray(log_actions / rule.rate + variance_factor * rule.rate * rounds)

@@ -10,7 +10,7 @@ from regretless.core import checks
 from regretless.core.compiling import kernel
 from regretless.core.protocol import Vector
 from regretless.core.rounding import ROUNDING
-from regretless.simulation.environment import Block, Environment
+from regretless.simulation.environments.base import Block, Environment
 
 
 class Alternating(Environment):

@@ -24,35 +24,49 @@ from regretless.core.specs import Spec, parse
 from regretless.experts.forecaster import Forecaster
 from regretless.experts.rule import ExpertRule
 from regretless.experts.sleeping import SleepingState
-from regretless.simulation.calling import by_name, parameters
-from regretless.simulation.environment import Environment
-from regretless.simulation.own_learner import check_compiled_policy, check_compiled_rule, feedback
-from regretless.simulation.players import CompiledPlayer, PlainPlayer
-from regretless.simulation.quadratic import Quadratic
-from regretless.simulation.seats import OwnPolicy, PointSeat, PolicySeat, RuleSeat, Seat
+from regretless.simulation.environments.base import Environment
+from regretless.simulation.environments.quadratic import Quadratic
+from regretless.simulation.runner.adapters import (
+    ConvexAdapter,
+    LearnerAdapter,
+    PolicyAdapter,
+    RuleAdapter,
+    UserPolicy,
+)
+from regretless.simulation.runner.feedback import (
+    check_compiled_policy,
+    check_compiled_rule,
+    feedback,
+)
+from regretless.simulation.runner.instances import CompiledInstance, PythonInstance
+from regretless.simulation.signatures import by_name, parameters
 
 MOST_LEARNERS = 100
 
 
 @dataclass(frozen=True)
-class Entrant:
+class LearnerSetup:
+    """A learner that was checked against the environment, from which instances are made."""
+
     label: str
     is_bandit: bool
-    seat: Seat | None = None
+    adapter: LearnerAdapter | None = None
     """A compiled learner that has learned nothing, or else None and `build`."""
     build: Callable[[Generator], Any] | None = None
     handle: Learner[Any] | None = None
-    own_state: Any = None
+    user_state: Any = None
     """A user's compiled rule or policy."""
 
-    def player(self, environment: Environment, job: Job[bool]) -> CompiledPlayer | PlainPlayer:
-        if self.seat is not None:
-            return CompiledPlayer(self.label, self.seat, environment, job)
+    def instance(
+        self, environment: Environment, job: Job[bool]
+    ) -> CompiledInstance | PythonInstance:
+        if self.adapter is not None:
+            return CompiledInstance(self.label, self.adapter, environment, job)
         assert self.build is not None
-        return PlainPlayer(self.label, self.build, environment)
+        return PythonInstance(self.label, self.build, environment)
 
 
-def as_entrants(learners: Any, environment: Environment, rounds: int) -> list[Entrant]:
+def as_setups(learners: Any, environment: Environment, rounds: int) -> list[LearnerSetup]:
     """One learner, a list of them, or a mapping from labels to them."""
     if isinstance(learners, Mapping):
         labelled = [(str(label), learner) for label, learner in learners.items()]
@@ -61,58 +75,60 @@ def as_entrants(learners: Any, environment: Environment, rounds: int) -> list[En
         labelled = [("", learner) for learner in (learners if several else [learners])]
     if not 1 <= len(labelled) <= MOST_LEARNERS:
         raise InputError(f"Give from 1 to {MOST_LEARNERS} learners.")
-    entrants: dict[str, Entrant] = {}
+    setups: dict[str, LearnerSetup] = {}
     for label, learner in labelled:
-        entrant = _entrant(learner, environment, rounds)
-        label = label or entrant.label
-        if label in entrants:
-            label = f"{label} #{len(entrants) + 1}"
-        entrants[label] = replace(entrant, label=label)
-    return list(entrants.values())
+        setup = _setup(learner, environment, rounds)
+        label = label or setup.label
+        if label in setups:
+            label = f"{label} #{len(setups) + 1}"
+        setups[label] = replace(setup, label=label)
+    return list(setups.values())
 
 
-def _entrant(given: Any, environment: Environment, rounds: int) -> Entrant:
+def _setup(given: Any, environment: Environment, rounds: int) -> LearnerSetup:
     if isinstance(given, str | Spec):
         spec = parse(given)
-        return _seated(
+        return _setup_of_handle(
             _built(spec, catalog.find(spec), environment, rounds), str(spec), environment
         )
     if isinstance(given, type) and issubclass(given, Learner):
         spec = Spec(getattr(given, "name", given.__name__))
-        return _seated(_built(spec, given, environment, rounds), spec.name, environment)
+        return _setup_of_handle(_built(spec, given, environment, rounds), spec.name, environment)
     if isinstance(given, type) and issubclass(given, tuple):
         raise InputError(
             f"Pass a NamedTuple with its arrays, not its class: {given.__name__}(...)."
         )
     if isinstance(given, type) or (callable(given) and not hasattr(given, "act")):
-        build = functools.partial(_made, given, environment, rounds)
+        build = functools.partial(_constructed, given, environment, rounds)
     else:
         build = functools.partial(_copied, given)
     sample = build(np.random.default_rng(0))
     label = type(sample).__name__
     if isinstance(sample, Learner):
         maker: Any = type(sample)
-        return _seated(maker(sample._problem, **sample._options), sample.spec, environment)
+        return _setup_of_handle(maker(sample._problem, **sample._options), sample.spec, environment)
     for method in ("act", "learn"):
         if not callable(getattr(sample, method, None)):
             name = label if callable(given) else quoted(given)
             raise InputError(f"A learner is a spec, or has act and learn; {name} has no {method}.")
     if isinstance(sample, tuple):
-        return _own_compiled(sample, environment)
+        return _setup_of_user_state(sample, environment)
     is_bandit = feedback(sample, isinstance(environment, Quadratic)).is_bandit
     if is_bandit:
         _need_actions(label, environment)
-    return Entrant(label, is_bandit, build=build)
+    return LearnerSetup(label, is_bandit, build=build)
 
 
-def _made(maker: Callable[..., Any], environment: Environment, rounds: int, rng: Generator) -> Any:
+def _constructed(
+    maker: Callable[..., Any], environment: Environment, rounds: int, rng: Generator
+) -> Any:
     offered = ["horizon", "features", "rng"]
     first = next(iter(parameters(maker)), "horizon")
     # In `__init__(self, rate=0.5)`, the first parameter is no count of actions.
-    counts = first not in offered and not isinstance(
+    takes_count = first not in offered and not isinstance(
         inspect.signature(maker).parameters[first].default, float
     )
-    leading = [environment.actions] if counts else []
+    leading = [environment.actions] if takes_count else []
     make = by_name(maker, offered, len(leading))
     return make(*leading, horizon=rounds, features=environment.features, rng=rng)
 
@@ -129,7 +145,7 @@ def _built(spec: Spec, maker: Any, environment: Environment, rounds: int) -> Lea
         maker = RunningMean
     core = _innermost(spec, maker)
     if issubclass(core, Predictor | Forecaster):
-        raise _not_a_player(spec.name)
+        raise _takes_no_actions(spec.name)
     unset = list(parameters(maker).items())[1 + len(spec.arguments) :]
     needed = {name for name, required in unset if required and name not in spec.options}
     if "features" in needed and not environment.features:
@@ -148,14 +164,14 @@ def _innermost(spec: Spec, maker: Any) -> Any:
     return _innermost(parse(inner), catalog.find(parse(inner)))
 
 
-def _seated(handle: Learner[Any], label: str, environment: Environment) -> Entrant:
+def _setup_of_handle(handle: Learner[Any], label: str, environment: Environment) -> LearnerSetup:
     if isinstance(handle, Draw):
         handle = handle.rule  # An action is drawn from every rule's weights.
     if isinstance(handle, ConvexLearner):
         domain = environment.domain
         if handle.domain.description != domain.description:
             raise InputError(f"{label} plays in {handle.domain}, but {environment} in {domain}.")
-        return Entrant(label, False, _point_seat(handle.state, environment), handle=handle)
+        return LearnerSetup(label, False, _convex_adapter(handle.state, environment), handle=handle)
     if isinstance(handle, Bandit):
         _need_actions(label, environment, handle.arms)
         if handle.context_width and handle.context_width != environment.features:
@@ -163,60 +179,62 @@ def _seated(handle: Learner[Any], label: str, environment: Environment) -> Entra
         low, high = handle.reward_range or (0.0, 1.0)
         if handle.reward_range:
             _need_range(label, environment, low, high)
-        return Entrant(
-            label, True, _policy_seat(handle.state, environment, low, high), None, handle
+        return LearnerSetup(
+            label, True, _policy_adapter(handle.state, environment, low, high), None, handle
         )
     if isinstance(handle, ExpertRule):
         _need_actions(label, environment, handle.actions)
-        return Entrant(label, False, _rule_seat(handle.state), handle=handle)
-    raise _not_a_player(label)
+        return LearnerSetup(label, False, _rule_adapter(handle.state), handle=handle)
+    raise _takes_no_actions(label)
 
 
-def _own_compiled(state: Any, environment: Environment) -> Entrant:
+def _setup_of_user_state(state: Any, environment: Environment) -> LearnerSetup:
     """A user's `NamedTuple`, whose kind shows in the parameters of its `act`."""
-    label, size, asks = type(state).__name__, environment.actions, list(parameters(state.act))
-    if len(asks) == 2 and asks[1] == "rng":
-        return Entrant(label, False, _point_seat(state, environment))
+    label, size, asked_for = type(state).__name__, environment.actions, list(parameters(state.act))
+    if len(asked_for) == 2 and asked_for[1] == "rng":
+        return LearnerSetup(label, False, _convex_adapter(state, environment))
     _need_actions(label, environment)
-    if len(asks) == 2:
+    if len(asked_for) == 2:
         check_compiled_rule(state, np.zeros(size), _ticket(state, size))
         experts = SleepingState(state, np.full(size, 1.0 / size), np.empty(size))
-        return Entrant(label, False, _rule_seat(experts), own_state=state)
-    if len(asks) != 4:
+        return LearnerSetup(label, False, _rule_adapter(experts), user_state=state)
+    if len(asked_for) != 4:
         raise InputError(
             f"{label} is a NamedTuple, so it is compiled, and its act must take (advice, ticket), "
             "(eligible, context, ticket, rng) or (ticket, rng)."
         )
     check_compiled_policy(state)
-    seat = _policy_seat(state, environment, 0.0, 1.0)
+    adapter = _policy_adapter(state, environment, 0.0, 1.0)
     if hasattr(state, "probabilities"):
-        return Entrant(label, True, seat, own_state=state)
+        return LearnerSetup(label, True, adapter, user_state=state)
     if environment.is_adaptive:
         raise InputError(f"{environment} must see {label}'s probabilities: give it that method.")
-    policy: Any = OwnPolicy(state)
-    return Entrant(label, True, seat._replace(policy=policy), own_state=state)
+    policy: Any = UserPolicy(state)
+    return LearnerSetup(label, True, adapter._replace(policy=policy), user_state=state)
 
 
 def _ticket(state: Any, least: int) -> np.ndarray:
     return np.zeros(max(len(state.layout()) if hasattr(state, "layout") else 0, least))
 
 
-def _rule_seat(experts: SleepingState) -> RuleSeat:
+def _rule_adapter(experts: SleepingState) -> RuleAdapter:
     size = len(experts.prior)
-    return RuleSeat(experts, np.zeros(size), _ticket(experts.rule, size))
+    return RuleAdapter(experts, np.zeros(size), _ticket(experts.rule, size))
 
 
-def _policy_seat(policy: Any, environment: Environment, low: float, high: float) -> PolicySeat:
+def _policy_adapter(
+    policy: Any, environment: Environment, low: float, high: float
+) -> PolicyAdapter:
     eligible, ticket = (
         np.ones(environment.actions, bool),
         _ticket(policy, DETAILS + environment.actions),
     )
-    return PolicySeat(policy, eligible, ticket, low, high - low, environment.is_adaptive)
+    return PolicyAdapter(policy, eligible, ticket, low, high - low, environment.is_adaptive)
 
 
-def _point_seat(optimiser: Any, environment: Environment) -> PointSeat:
+def _convex_adapter(optimiser: Any, environment: Environment) -> ConvexAdapter:
     size, is_quadratic = environment.actions, isinstance(environment, Quadratic)
-    return PointSeat(optimiser, _ticket(optimiser, size), np.zeros(size), is_quadratic)
+    return ConvexAdapter(optimiser, _ticket(optimiser, size), np.zeros(size), is_quadratic)
 
 
 def _need_actions(label: str, environment: Environment, own: Sequence[Any] | None = None) -> None:
@@ -239,5 +257,5 @@ def _need_range(label: str, environment: Environment, low: float, high: float) -
         raise InputError(f"{needs} lie in [{least:g}, {most:g}]. Give it that reward_range.")
 
 
-def _not_a_player(label: str) -> InputError:
+def _takes_no_actions(label: str) -> InputError:
     return InputError(f"{label} predicts outcomes, but in a simulation a learner takes actions.")

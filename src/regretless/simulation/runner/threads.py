@@ -8,11 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
-from regretless.simulation.plan import Plan, Runs
+from regretless.simulation.runner.plan import Plan, Runs
 
 _log = logging.getLogger(__name__)
 
-_PARTS_A_THREAD = 4
 _QUIET_SECONDS = 1.0
 _SECONDS_A_LINE = 5.0
 
@@ -21,11 +20,11 @@ def play_all(plan: Plan, threads: int | None, progress: bool) -> Runs:
     """The result is the same for any number of threads."""
     threads = 1 if plan.calls_python else min(threads or _processors(), plan.runs)
     stopped, lock, played = threading.Event(), threading.Lock(), 0
-    total = plan.runs * plan.rounds * len(plan.entrants)
+    total = plan.runs * plan.rounds * len(plan.setups)
 
-    with _showing() if progress else contextlib.nullcontext(None) as show:
+    with _progress_reporter() if progress else contextlib.nullcontext(None) as show:
 
-        def tick(rounds: int) -> None:
+        def on_progress(rounds: int) -> None:
             nonlocal played
             if stopped.is_set():
                 raise CancelledError
@@ -35,11 +34,13 @@ def play_all(plan: Plan, threads: int | None, progress: bool) -> Runs:
                     show(played / total)
 
         if threads == 1:
-            return plan.play(range(plan.runs), tick)
-        ranges = plan.parts(_PARTS_A_THREAD * threads)
+            return plan.play(range(plan.runs), on_progress)
+        ranges = plan.parts(threads)
         with ThreadPoolExecutor(threads) as pool:
             try:
-                return Runs.joined(list(pool.map(lambda runs: plan.play(runs, tick), ranges)))
+                return Runs.joined(
+                    list(pool.map(lambda runs: plan.play(runs, on_progress), ranges))
+                )
             finally:
                 stopped.set()
 
@@ -49,7 +50,7 @@ def _processors() -> int:
 
 
 @contextlib.contextmanager
-def _showing() -> Iterator[Callable[[float], None]]:
+def _progress_reporter() -> Iterator[Callable[[float], None]]:
     """Nothing for quick work; then a bar in a terminal or notebook, and log lines elsewhere."""
     due = time.monotonic() + _QUIET_SECONDS
     draw: Callable[[float], float] | None = None

@@ -1,4 +1,4 @@
-"""A seat fits one kind of compiled learner to the simulator's one loop."""
+"""An adapter fits one kind of compiled learner to the simulator's one loop."""
 
 import math
 from typing import Any, NamedTuple, Protocol
@@ -12,22 +12,22 @@ from regretless.core.compiling import driver, kernel
 from regretless.core.protocol import Indices, Vector
 from regretless.core.vectors import copy_into, dot
 from regretless.experts.sleeping import SleepingState
-from regretless.simulation.adversaries import charge_likeliest
+from regretless.simulation.environments.adversaries import charge_likeliest
 
 INVALID = -1
 """In place of an action, when a learner's weights are not probabilities."""
 WEIGHT_SLACK = 1e-6
 
 
-class Seat(Protocol):
+class LearnerAdapter(Protocol):
     def choose(self, context: Vector, chances: Vector, rng: Generator) -> int:
-        """Return the action taken, and leave in `chances` what `settle` or an adversary needs."""
+        """Return the action taken, and leave in `chances` what `update` or an adversary needs."""
 
-    def settle(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
+    def update(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
         """Show the learner what it may see, and return its expected loss, or NaN if unknown."""
 
 
-class RuleSeat(NamedTuple):
+class RuleAdapter(NamedTuple):
     experts: SleepingState
     awake: Vector
     ticket: Vector
@@ -36,43 +36,43 @@ class RuleSeat(NamedTuple):
         self.experts.act(self.awake, self.ticket)
         return draw_action(self.ticket, chances, rng)
 
-    def settle(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
+    def update(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
         self.experts.learn(self.ticket, losses)
         return dot(chances, losses)
 
 
-class PolicySeat(NamedTuple):
+class PolicyAdapter(NamedTuple):
     policy: Policy
     eligible: Mask
     ticket: Vector
     floor: float
     unit: float
     """The policy is shown (loss − floor)/unit."""
-    is_watched: bool
+    needs_probabilities: bool
     """Whether an adversary needs the probabilities, however costly they are."""
 
     def choose(self, context: Vector, chances: Vector, rng: Generator) -> int:
         arm = int(self.policy.act(self.eligible, context, self.ticket, rng))
-        if self.is_watched or self.ticket[PROBABILITY] < 1.0:
+        if self.needs_probabilities or self.ticket[PROBABILITY] < 1.0:
             self.policy.probabilities(self.ticket, chances)
         return arm
 
-    def settle(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
+    def update(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
         probability: float = self.ticket[PROBABILITY]
         self.policy.learn(self.ticket, context, (losses[action] - self.floor) / self.unit)
-        if self.is_watched or probability < 1.0:
+        if self.needs_probabilities or probability < 1.0:
             return dot(chances, losses)
         return float(losses[action]) if probability == 1.0 else math.nan
 
 
-class OwnPolicy(NamedTuple):
+class UserPolicy(NamedTuple):
     """A user's policy, which need not fill the start of its ticket."""
 
-    theirs: Any
+    policy: Any
 
     def act(self, eligible: Mask, context: Vector, ticket: Vector, rng: Generator) -> int:
         ticket[PROBABILITY] = math.nan
-        arm = ticket[ARM] = self.theirs.act(eligible, context, ticket, rng)
+        arm = ticket[ARM] = self.policy.act(eligible, context, ticket, rng)
         return int(arm)
 
     def probabilities(self, ticket: Vector, chances: Vector) -> None:
@@ -80,10 +80,10 @@ class OwnPolicy(NamedTuple):
             chances[k] = math.nan
 
     def learn(self, ticket: Vector, context: Vector, loss: float) -> None:
-        self.theirs.learn(ticket, context, loss)
+        self.policy.learn(ticket, context, loss)
 
 
-class PointSeat(NamedTuple):
+class ConvexAdapter(NamedTuple):
     """A convex learner: on the simplex with linear losses, or in the quadratic game."""
 
     optimiser: Optimiser
@@ -95,13 +95,13 @@ class PointSeat(NamedTuple):
         self.optimiser.act(self.ticket, rng)
         return 0 if self.is_quadratic else draw_action(self.ticket, chances, rng)
 
-    def settle(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
+    def update(self, context: Vector, chances: Vector, losses: Vector, action: int) -> float:
         gradient = self.gradient
         for i in range(len(losses)):
             gradient[i] = self.ticket[i] - losses[i] if self.is_quadratic else losses[i]
-        paid = dot(gradient, gradient) / 2.0 if self.is_quadratic else dot(chances, losses)
+        incurred = dot(gradient, gradient) / 2.0 if self.is_quadratic else dot(chances, losses)
         self.optimiser.learn(self.ticket, gradient)
-        return paid
+        return incurred
 
 
 @kernel
@@ -129,12 +129,12 @@ class Rounds(NamedTuple):
 
 @driver
 def play(
-    seat: Seat,
+    adapter: LearnerAdapter,
     rounds: Rounds,
     rng: Generator,
     choosing: bool,
-    hunted: bool,
-    settling: bool,
+    has_adversary: bool,
+    updating: bool,
     first: int,
     last: int,
 ) -> bool:
@@ -142,11 +142,11 @@ def play(
     losses, contexts, actions, expected, chances = rounds
     for t in range(first, last):
         if choosing:
-            actions[t] = seat.choose(contexts[t], chances, rng)
+            actions[t] = adapter.choose(contexts[t], chances, rng)
             if not 0 <= actions[t] < len(chances):
                 return False
-        if hunted:
+        if has_adversary:
             charge_likeliest(losses, t, chances)
-        if settling:
-            expected[t] = seat.settle(contexts[t], chances, losses[t], actions[t])
+        if updating:
+            expected[t] = adapter.update(contexts[t], chances, losses[t], actions[t])
     return True

@@ -9,12 +9,18 @@ from typing import Any
 
 from regretless.core.errors import InputError, quoted
 from regretless.core.specs import Spec, parse
-from regretless.simulation.adversaries import Adversary, Alternating
-from regretless.simulation.arms import Bernoulli, Contextual, Drifting, Gaussian, Switching
-from regretless.simulation.environment import Environment
-from regretless.simulation.loss_table import LossTable
-from regretless.simulation.own_environment import OwnEnvironment
-from regretless.simulation.quadratic import Quadratic
+from regretless.simulation.environments.adversaries import Adversary, Alternating
+from regretless.simulation.environments.arms import (
+    Bernoulli,
+    Contextual,
+    Drifting,
+    Gaussian,
+    Switching,
+)
+from regretless.simulation.environments.base import Environment
+from regretless.simulation.environments.loss_table import LossTable
+from regretless.simulation.environments.quadratic import Quadratic
+from regretless.simulation.environments.user_defined import UserEnvironment
 
 ENVIRONMENTS: dict[str, Callable[..., Environment]] = {
     "bernoulli": Bernoulli,
@@ -51,7 +57,7 @@ def as_environment(given: Any) -> Environment:
     if isinstance(given, type):
         raise InputError(f"Pass an environment, not its class: {given.__name__}(...).")
     if callable(getattr(given, "losses", None)):
-        return OwnEnvironment(given)
+        return UserEnvironment(given)
     if isinstance(given, list | tuple) and given and all(isinstance(x, Real) for x in given):
         raise InputError(
             "A table of losses needs a row for each round. For arms with these means, write "

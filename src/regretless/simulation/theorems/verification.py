@@ -1,12 +1,14 @@
-"""`verify`."""
+"""`verify`, and the table of checks that it prints."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from regretless.core import checks
 from regretless.core.errors import InputError
 from regretless.core.figures import counted, figure
+from regretless.core.text_table import as_text
 from regretless.simulation.theorems import bandit_feedback, combining, hedging, leaders
 from regretless.simulation.theorems.check import Check
 
@@ -33,7 +35,7 @@ THEOREMS: tuple[tuple[str, Callable[[int], Iterator[Check]]], ...] = (
 )
 """Theorem n of docs/theory.md is the nth."""
 
-_NAME_WIDTH = 46
+_COLUMN_WIDTHS = (46, 9, 11, 7, 9)
 _NOTES = """* The largest share of its bound that the regret takes, over all rounds.
 Control: the same measure for play that should fail; uniform play, unless named."""
 
@@ -60,7 +62,7 @@ class Verification:
         return self.holds
 
     def __repr__(self) -> str:
-        return "\n".join([HEADINGS, *lines(self.checks), "", self.verdict()])
+        return "\n".join([headings(), *lines(self.checks), "", self.verdict()])
 
     def verdict(self) -> str:
         failed = sum(not check.holds for check in self.checks)
@@ -101,22 +103,24 @@ def run_checks(theorems: Iterable[int] | None, seed: int) -> Iterator[list[Check
     )
 
 
-def _line(name: str, measured: str, relation: str, bound: str, verdict: str, control: str) -> str:
-    figures = f"{measured:>9} {relation} {bound:<9} {verdict:<7} {control:>9}"
-    return f"{name:<{_NAME_WIDTH}} {figures}"
-
-
-HEADINGS = _line("", "Measured", " ", "Bound", "Verdict", "Control")
+def headings() -> str:
+    return _aligned([("", "Measured", "  Bound", "Verdict", "Control")])[0]
 
 
 def lines(found: Iterable[Check]) -> Iterator[str]:
-    theorem = 0
-    for check in found:
-        if check.theorem != theorem:
-            theorem = check.theorem
-            yield f"{theorem}. {THEOREMS[theorem - 1][0]}"
-        measured, bound, control = (
-            figure(x, 4) for x in (check.measured, check.bound, check.control)
-        )
-        verdict = "holds" if check.holds else "FAILS"
-        yield _line(f"  {check.name}", measured, check.relation, bound, verdict, control)
+    """Each theorem's title, and then a row for each of its checks."""
+    for theorem, its_checks in itertools.groupby(found, lambda check: check.theorem):
+        yield f"{theorem}. {THEOREMS[theorem - 1][0]}"
+        yield from _aligned([_cells(check) for check in its_checks])
+
+
+def _cells(check: Check) -> tuple[str, ...]:
+    measured, bound, control = (figure(x, 4) for x in (check.measured, check.bound, check.control))
+    verdict = "holds" if check.holds else "FAILS"
+    return f"  {check.name}", measured, f"{check.relation} {bound}", verdict, control
+
+
+def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
+    """The command prints each theorem as it ends, so a first row, left out, fixes the widths."""
+    ruler = ["-" * width for width in _COLUMN_WIDTHS]
+    return as_text([ruler, *rows], right=(1, 4)).split("\n")[1:]

@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from regretless.convex.domains import Ball
 from regretless.core import checks
-from regretless.simulation.arms import on_the_sphere
-from regretless.simulation.environment import Block, Environment
+from regretless.simulation.environments.arms import on_the_sphere
+from regretless.simulation.environments.base import Block, Environment
 
 
 class Quadratic(Environment):

@@ -7,9 +7,8 @@ from typing import Any
 
 from regretless.core.cluster import Scheduler, connected, spread, threads_of
 from regretless.core.errors import InputError
-from regretless.simulation.plan import Plan, Runs
+from regretless.simulation.runner.plan import Plan, Runs
 
-_PARTS_A_THREAD = 4
 _LEAST_PARTS = 16
 """So that workers who join late find work."""
 _python_code = threading.Lock()
@@ -18,18 +17,18 @@ _python_code = threading.Lock()
 def play_on_cluster(plan: Plan, scheduler: Scheduler) -> Runs:
     with connected(scheduler) as client:
         # Sent once, as a task's result: unlike scattered data, that outlives a worker.
-        parcel = client.submit(bytes, _wrapped(plan), pure=False)
-        parts = plan.parts(max(_PARTS_A_THREAD * threads_of(client), _LEAST_PARTS))
-        return Runs.joined(spread(client, _play, [[parcel, runs] for runs in parts]))
+        payload = client.submit(bytes, _serialised(plan), pure=False)
+        parts = plan.parts(threads_of(client), least=_LEAST_PARTS)
+        return Runs.joined(spread(client, _play, [[payload, runs] for runs in parts]))
 
 
-def _wrapped(plan: Plan) -> bytes:
-    """Opened only inside a task, so that a class which a worker lacks fails that task alone."""
+def _serialised(plan: Plan) -> bytes:
+    """Deserialised inside a task, so that a class which a worker lacks fails that task alone."""
     from distributed.protocol.serialize import serialize_bytes
 
-    entrants = [replace(entrant, handle=None) for entrant in plan.entrants]
+    setups = [replace(setup, handle=None) for setup in plan.setups]
     try:
-        return bytes(serialize_bytes(replace(plan, entrants=entrants), on_error="raise"))
+        return bytes(serialize_bytes(replace(plan, setups=setups), on_error="raise"))
     except TypeError as error:
         raise InputError(
             "A learner or the environment holds something that Dask cannot send to its workers: "
@@ -40,9 +39,9 @@ def _wrapped(plan: Plan) -> bytes:
 def _play(task: list[Any]) -> Runs:
     from distributed.protocol.serialize import deserialize_bytes
 
-    parcel, runs = task
+    payload, runs = task
     try:
-        plan: Plan = deserialize_bytes(parcel)
+        plan: Plan = deserialize_bytes(payload)
     except (ImportError, AttributeError) as error:
         raise InputError(
             f"A worker lacks your learner's or environment's code: {error}. "

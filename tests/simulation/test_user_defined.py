@@ -8,7 +8,7 @@ import pytest
 
 import regretless as rl
 from regretless.simulation import simulate
-from regretless.simulation.bounds import promise
+from regretless.simulation.runner.bounds import bound_for
 from regretless.simulation.simulating import planned
 
 TWO_ARMS = "bernoulli([0.7, 0.3])"
@@ -231,7 +231,7 @@ def test_a_compiled_learner_may_state_its_bound_too():
             return rounds / 5
 
     plan = planned(TWO_ARMS, Bounded(np.zeros(1, int), 2), 100, 1, 0, [10])
-    assert promise(plan.entrants[0], plan.environment, plan.checkpoints).curve.tolist() == [2, 20]
+    assert bound_for(plan.setups[0], plan.environment, plan.checkpoints).curve.tolist() == [2, 20]
 
 
 def test_it_is_said_when_the_adversary_saw_the_action():

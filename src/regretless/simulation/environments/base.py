@@ -40,7 +40,7 @@ class Environment:
     length: int | None = None
     """The most rounds that it has."""
     headline: Measure = "regret"
-    """The measure that says the most here."""
+    """The measure that is reported by default."""
     has_means = False
     is_adaptive = False
     gaps: Vector | None = None

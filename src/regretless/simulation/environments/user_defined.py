@@ -12,39 +12,39 @@ from regretless.convex.learner import numbers
 from regretless.core import checks
 from regretless.core.errors import InputError, quoted
 from regretless.core.protocol import Vector
-from regretless.simulation.calling import by_name, parameters
-from regretless.simulation.environment import Block, Environment
+from regretless.simulation.environments.base import Block, Environment
+from regretless.simulation.signatures import by_name, parameters
 
 _ROUNDS_A_BLOCK = 256
 
 
-class OwnEnvironment(Environment):
+class UserEnvironment(Environment):
     """Each run gets a copy of the object. docs/simulating.md lists what it may have."""
 
-    def __init__(self, theirs: Any) -> None:
-        self._theirs, self.spec = theirs, type(theirs).__name__
-        count = getattr(theirs, "actions", None)
+    def __init__(self, environment: Any) -> None:
+        self._original, self.spec = environment, type(environment).__name__
+        count = getattr(environment, "actions", None)
         self.actions = len(checks.action_names(count, "the environment's actions"))  # type: ignore[arg-type]
-        if hasattr(theirs, "context"):
-            count = getattr(theirs, "features", None)
+        if hasattr(environment, "context"):
+            count = getattr(environment, "features", None)
             self.features = checks.whole_number("The environment's features", count, least=1)
-        given = getattr(theirs, "loss_range", self.loss_range)
+        given = getattr(environment, "loss_range", self.loss_range)
         if given is None:
             self.loss_range = None
         else:
             low, high = numbers("loss_range", given, 2).tolist()
             self.loss_range = (low, high)
-        self.is_adaptive = "weights" in parameters(theirs.losses)
-        self.has_means = hasattr(theirs, "means") and not self.is_adaptive
+        self.is_adaptive = "weights" in parameters(environment.losses)
+        self.has_means = hasattr(environment, "means") and not self.is_adaptive
         if self.has_means:
             self.headline = "dynamic_regret"
 
     def blocks(self, rounds: int, rng: Generator) -> Iterator[Block]:
-        theirs = copy.deepcopy(self._theirs)
+        environment = copy.deepcopy(self._original)
         offered = ["t", "rng", *(["context"] if self.features else [])]
-        draw = by_name(theirs.losses, [*offered, "weights"])
-        mean = by_name(theirs.means, offered) if self.has_means else None
-        show = by_name(theirs.context, offered[:2]) if self.features else None
+        draw = by_name(environment.losses, [*offered, "weights"])
+        mean = by_name(environment.means, offered) if self.has_means else None
+        show = by_name(environment.context, offered[:2]) if self.features else None
 
         def fill(block: Block, start: int, row: int, chances: Vector | None = None) -> None:
             context = None if block.contexts is None else block.contexts[row].copy()

@@ -1,7 +1,7 @@
 """What a user's learner asks to be shown.
 
-A reward taken for a loss raises no error: the learner just seeks the worst action. So a name that
-leaves any doubt is refused.
+A reward taken for a loss raises no error: the learner just seeks the worst action. So an ambiguous
+parameter name is refused.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ import numpy as np
 from regretless.convex.follow_the_leader import FollowTheLeader
 from regretless.core.errors import InputError, quoted
 from regretless.core.protocol import Vector
-from regretless.simulation.calling import parameters
+from regretless.simulation.signatures import parameters
 
 _EXTRAS = ("context", "probability", "rng")
 _LOSSES, _REWARDS = ("loss", "cost"), ("reward", "gain", "payoff")
@@ -35,16 +35,16 @@ def feedback(learner: Any, is_quadratic: bool) -> Feedback:
     is_bandit, name = len(shown) == 2, shown[-1]
     if is_quadratic or isinstance(learner, FollowTheLeader):
         return Feedback(is_bandit, False)
-    if _says(name, _LOSSES) == _says(name, _REWARDS):
+    if _mentions(name, _LOSSES) == _mentions(name, _REWARDS):
         forms = "(arm, loss) or (arm, reward)" if is_bandit else "(losses) or (rewards)"
         raise InputError(
             f"{method} must take {forms}: the name {quoted(name)} does not say which it wants."
         )
-    return Feedback(is_bandit, _says(name, _REWARDS))
+    return Feedback(is_bandit, _mentions(name, _REWARDS))
 
 
 def check_compiled_policy(state: Any) -> None:
-    if _says(name := _last_parameter(state), _REWARDS):
+    if _mentions(name := _last_parameter(state), _REWARDS):
         raise InputError(
             f"{type(state).__name__}.learn is given a loss, not {quoted(name)}: it must take "
             "(ticket, context, loss). The reward is 1 − loss."
@@ -53,7 +53,7 @@ def check_compiled_policy(state: Any) -> None:
 
 def check_compiled_rule(state: Any, advice: Vector, ticket: Vector) -> None:
     label = type(state).__name__
-    if _says(name := _last_parameter(state), _LOSSES):
+    if _mentions(name := _last_parameter(state), _LOSSES):
         raise InputError(
             f"{label}.learn is given regrets, not {quoted(name)}: it must take (ticket, regrets). "
             "A regret is our loss less the action's, so higher is better."
@@ -72,5 +72,5 @@ def _last_parameter(state: Any) -> str:
     return next(reversed(parameters(state.learn)), "")
 
 
-def _says(name: str, words: tuple[str, ...]) -> bool:
+def _mentions(name: str, words: tuple[str, ...]) -> bool:
     return any(part.startswith(words) for part in name.lower().split("_"))

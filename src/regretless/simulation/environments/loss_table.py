@@ -11,7 +11,7 @@ from regretless.convex.learner import LARGEST_GRADIENT
 from regretless.core import checks
 from regretless.core.errors import InputError, listed
 from regretless.core.figures import counted
-from regretless.simulation.environment import Block, Environment
+from regretless.simulation.environments.base import Block, Environment
 
 if TYPE_CHECKING:
     from regretless.tables import Table
@@ -33,7 +33,7 @@ class LossTable(Environment):
 
     def __init__(self, source: Any, actions: Sequence[str] | None = None) -> None:
         table = _table(source)
-        if actions is None and _is_bare(source):
+        if actions is None and _is_unlabelled(source):
             actions = table.columns
         elif actions is None:
             actions = [name for name in table.columns if _holds_losses(table, name)]
@@ -61,7 +61,7 @@ class LossTable(Environment):
             yield Block(losses, losses)
 
 
-def _is_bare(source: Any) -> bool:
+def _is_unlabelled(source: Any) -> bool:
     """Whether it is numbers with no names, so that no column can be anything but losses."""
     return isinstance(source, list | tuple | np.ndarray)
 
@@ -71,7 +71,7 @@ def _table(source: Any) -> "Table":
 
     if isinstance(source, str | os.PathLike):
         return read_table(source)
-    if _is_bare(source):
+    if _is_unlabelled(source):
         source = checks.floats("The losses", source)
     return as_table(source)
 

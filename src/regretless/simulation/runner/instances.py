@@ -1,4 +1,4 @@
-"""A learner in play, compiled or plain. One thread owns it, and starts it afresh for each run."""
+"""An instance of a learner, compiled or Python. One thread owns it, and resets it for each run."""
 
 import copy
 import math
@@ -14,13 +14,12 @@ from regretless.core.compiling import Job
 from regretless.core.errors import CompileError, InputError, quoted
 from regretless.core.protocol import Vector
 from regretless.core.state import leaves
-from regretless.simulation import seats
-from regretless.simulation.adversaries import Adversary
-from regretless.simulation.calling import by_name, parameters
-from regretless.simulation.environment import Environment
-from regretless.simulation.own_learner import feedback
-from regretless.simulation.quadratic import Quadratic
-from regretless.simulation.seats import Rounds, Seat
+from regretless.simulation.environments.adversaries import Adversary
+from regretless.simulation.environments.base import Environment
+from regretless.simulation.environments.quadratic import Quadratic
+from regretless.simulation.runner.adapters import INVALID, LearnerAdapter, Rounds, draw_action
+from regretless.simulation.runner.feedback import feedback
+from regretless.simulation.signatures import by_name, parameters
 
 Respond = Callable[[Vector], None] | None
 """An adaptive environment's move in a single round."""
@@ -28,16 +27,18 @@ Respond = Callable[[Vector], None] | None
 _CELLS_A_STRIDE = 2**22
 
 
-class CompiledPlayer:
-    def __init__(self, label: str, seat: Seat, environment: Environment, job: Job[bool]) -> None:
-        self.learner, self._label = copy.deepcopy(seat), label
-        pairs = zip(leaves(self.learner), leaves(seat), strict=True)
+class CompiledInstance:
+    def __init__(
+        self, label: str, adapter: LearnerAdapter, environment: Environment, job: Job[bool]
+    ) -> None:
+        self.learner, self._label = copy.deepcopy(adapter), label
+        pairs = zip(leaves(self.learner), leaves(adapter), strict=True)
         self._arrays = [(own, first) for own, first in pairs if isinstance(own, np.ndarray)]
-        self._hunted = isinstance(environment, Adversary)
+        self._has_adversary = isinstance(environment, Adversary)
         cells = sum(array.size for array, _ in self._arrays)
-        by_round = environment.is_adaptive and not self._hunted
+        by_round = environment.is_adaptive and not self._has_adversary
         self.stride = 1 if by_round else max(_CELLS_A_STRIDE // cells, 1)
-        """How many rounds it plays between looks at Ctrl-C."""
+        """How many rounds it plays between checks for Ctrl-C."""
         self._job = job
 
     def start(self, rng: Generator) -> None:
@@ -46,14 +47,15 @@ class CompiledPlayer:
             array[...] = first
 
     def play(self, rounds: Rounds, respond: Respond) -> None:
-        if respond is None or self._hunted:
-            self._call(rounds, True, self._hunted, True)
+        if respond is None or self._has_adversary:
+            self._call(rounds, choosing=True, updating=True)
         else:
-            self._call(rounds, True, False, False)
+            self._call(rounds, choosing=True, updating=False)
             respond(rounds.chances)
-            self._call(rounds, False, False, True)
+            self._call(rounds, choosing=False, updating=True)
 
-    def _call(self, rounds: Rounds, *stages: bool) -> None:
+    def _call(self, rounds: Rounds, *, choosing: bool, updating: bool) -> None:
+        stages = (choosing, self._has_adversary, updating)
         try:
             played = self._job.run(
                 self.learner, rounds, self._rng, *stages, rows=range(len(rounds.losses))
@@ -68,7 +70,7 @@ class CompiledPlayer:
             raise _no_action(self._label, len(rounds.chances), "something else")
 
 
-class PlainPlayer:
+class PythonInstance:
     """Any object with `act` and `learn`. docs/adding-a-learner.md says what they may ask for."""
 
     stride = 1
@@ -84,7 +86,8 @@ class PlainPlayer:
         self._is_bandit, self._wants_rewards = feedback(self.learner, is_quadratic)
         offered = ["rng", *(["context"] if self._environment.features else [])]
         self._act = by_name(self.learner.act, offered)
-        self._learn = by_name(self.learner.learn, [*offered, "probability"], 1 + self._is_bandit)
+        leading = 2 if self._is_bandit else 1  # (arm, loss), or (losses)
+        self._learn = by_name(self.learner.learn, [*offered, "probability"], leading)
         self._draws = "rng" in parameters(self.learner.act)
         self._needs_probability = "probability" in parameters(self.learner.learn)
 
@@ -96,7 +99,7 @@ class PlainPlayer:
             rounds.actions[0], rounds.expected[0] = 0, miss @ miss / 2.0
             self._learn(losses.copy(), **known, probability=1.0)
             return
-        action, is_known = self._choose(choice, rounds.chances, watched=respond is not None)
+        action, is_known = self._choose(choice, rounds.chances, is_adaptive=respond is not None)
         if respond:
             respond(rounds.chances)
         rounds.actions[0] = action
@@ -105,18 +108,18 @@ class PlainPlayer:
         shown = (action, float(seen[action])) if self._is_bandit else (seen,)
         self._learn(*shown, **known, probability=float(rounds.chances[action]))
 
-    def _choose(self, choice: Any, chances: Vector, watched: bool) -> tuple[int, bool]:
+    def _choose(self, choice: Any, chances: Vector, is_adaptive: bool) -> tuple[int, bool]:
         """The action, and whether `chances` are known to be the learner's own."""
         if choice is None or isinstance(choice, float):
             raise _no_action(self._label, len(chances), quoted(choice))
         if not isinstance(choice, Integral):
-            action = seats.draw_action(self._point(choice, len(chances)), chances, self._rng)
-            if action == seats.INVALID:
+            action = draw_action(self._point(choice, len(chances)), chances, self._rng)
+            if action == INVALID:
                 raise _no_action(self._label, len(chances), quoted(choice))
             return int(action), True
         if not 0 <= int(choice) < len(chances):
             raise _no_action(self._label, len(chances), quoted(choice))
-        if self._draws and (watched or self._needs_probability):
+        if self._draws and (is_adaptive or self._needs_probability):
             raise InputError(
                 f"{self._label} draws its own action, but its probabilities are needed here. "
                 "Return them from act, and the simulator draws."

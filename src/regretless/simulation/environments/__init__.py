@@ -1,0 +1,1 @@
+"""The sources of losses that a learner is run against."""

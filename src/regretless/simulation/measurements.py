@@ -1,0 +1,101 @@
+"""The figures that a simulation measured, which its table and its report are made from."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from regretless.core.protocol import Indices, Vector
+from regretless.simulation.environments.base import Measure
+
+
+@dataclass(frozen=True, eq=False)
+class Regret:
+    """One kind of regret after the last round, over the runs.
+
+    Attributes:
+        mean: The mean over the runs.
+        quantiles: The 5%, 25%, 50%, 75% and 95% points, by level.
+
+    >>> import regretless as rl
+    >>> result = rl.simulate("alternating", "ftl", rounds=100, runs=3, checkpoints=[10])
+    >>> result["ftl"].regret.paths.shape, result["ftl"].regret.stderr
+    ((3, 2), 0.0)
+    """
+
+    mean: float
+    stderr: float | None
+    """The standard error of the mean; None for a single run."""
+    quantiles: dict[float, float]
+    paths: Vector = field(repr=False)
+    """A row for each run, and a column for each checkpoint."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints of it."""
+        quantiles = {str(level): value for level, value in self.quantiles.items()}
+        return {"mean": self.mean, "stderr": self.stderr, "quantiles": quantiles}
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """How one learner did. A kind of regret is None where it is undefined or unknown.
+
+    Attributes:
+        learner: Its label.
+        bound: A proven limit on the regret after the last round, or None. For a learner of your
+            own, what its `bound` gave.
+
+    >>> import regretless as rl
+    >>> result = rl.simulate("alternating", "ftl", rounds=100, runs=3, checkpoints=[10])
+    >>> round(result["ftl"].regret.mean), result["ftl"].dynamic_regret
+    (50, None)
+    """
+
+    learner: str
+    regret: Regret
+    """The loss of the actions taken, less that of the best fixed action in hindsight."""
+    expected_regret: Regret | None
+    """The same, with each round's loss averaged over the learner's own probabilities."""
+    pseudo_regret: Regret | None
+    """The mean loss of the actions taken, less that of the action with the least total mean."""
+    dynamic_regret: Regret | None
+    """The mean loss of the actions taken, less the least mean loss of each round."""
+    bound: float | None
+    bound_on: Measure | None
+    """The kind of regret whose mean is bounded."""
+    bound_confidence: float | None
+    """If given, the bound is instead on each single run, and holds with this probability."""
+    bound_reason: str | None
+    """Why there is no bound."""
+    bound_curve: Vector | None = field(repr=False)
+    """The bound at each checkpoint; None if it is the mean of bounds on each run's own path."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints of it."""
+        found = {key: value for key, value in vars(self).items() if key != "bound_curve"}
+        return {k: v.to_dict() if isinstance(v, Regret) else v for k, v in found.items()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measurements:
+    """The settings of a simulation, and how each learner did.
+
+    Attributes:
+        environment: Its spec.
+        rounds: The length of a run.
+        runs: How many runs were played.
+        seed: What fixed the draws.
+        learners: How each learner did, in the order given.
+        checkpoints: The rounds at which regret was recorded.
+        notes: How a table of losses was read, and what else bears on the figures.
+    """
+
+    environment: str
+    rounds: int
+    runs: int
+    seed: int
+    learners: list[Performance]
+    checkpoints: Indices
+    headline: Measure
+    """The kind of regret that says the most in this environment."""
+    lai_robbins: float | None
+    """The C of the curve C log t. It is asymptotic: good policies lie below it for a long time."""
+    notes: tuple[str, ...]
