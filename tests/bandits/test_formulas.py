@@ -95,7 +95,7 @@ def tsallis(history):
     return weights(optimize.brentq(lambda x: weights(x).sum() - 1, -1e4, totals.min() - 1e-6))
 
 
-def race(laws):
+def win_probabilities(laws):
     """Each law's chance of the highest draw, by Simpson's rule on a fine grid."""
     x = np.linspace(laws.ppf(1e-10).min(), laws.isf(1e-10).max(), 4001)
     below, density = laws.cdf(x[:, None]), laws.pdf(x[:, None])
@@ -105,7 +105,7 @@ def race(laws):
 
 def thompson(history, prior=(1, 1), discount=1.0):
     pulls, rewards = history.totals(discount)
-    return race(stats.beta(prior[0] + rewards, prior[1] + pulls - rewards))
+    return win_probabilities(stats.beta(prior[0] + rewards, prior[1] + pulls - rewards))
 
 
 def gaussian(history, noise=None):
@@ -116,7 +116,7 @@ def gaussian(history, noise=None):
     own = [variance(every[history.played[:, k] > 0]) for k in range(K)]
     spread = noise or np.sqrt(np.maximum(own, variance(every) or 1))
     means = (rewards + every.sum() / max(len(every), 1)) / (pulls + 1)
-    return race(stats.norm(means, spread / np.sqrt(pulls + 1)))
+    return win_probabilities(stats.norm(means, spread / np.sqrt(pulls + 1)))
 
 
 def ridge(history, context, alpha):
@@ -130,7 +130,7 @@ def ridge(history, context, alpha):
 
 def linear_thompson(history, context):
     means, widths = ridge(history, context, 0.1)
-    return race(stats.norm(means, 0.5 * widths))
+    return win_probabilities(stats.norm(means, 0.5 * widths))
 
 
 def square_cb(history, context):

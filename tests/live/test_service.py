@@ -133,7 +133,7 @@ def test_an_outage_is_a_503_from_which_the_service_recovers(postgres):
 
 
 def test_a_sqlite_file_that_stays_locked_is_a_503(tmp_path, monkeypatch):
-    monkeypatch.setattr("regretless.live.database.PATIENCE", 0.05)
+    monkeypatch.setattr("regretless.live.database.TIMEOUT_SECONDS", 0.05)
     with Store(tmp_path / "bandits.db") as store, Store(tmp_path / "bandits.db") as other:
         store.create(**HEADLINE)
         with other._database.transaction():
@@ -199,7 +199,7 @@ def test_a_wrong_route_points_to_the_right_ones(client, path, status):
 def test_a_policy_learns_nothing_by_being_compiled(features):
     offer = Store("sqlite://").create("offer", ["a", "b"], policy=f"lin_ucb({features})")
     before = state_of(offer)
-    offer._ledger.policy.compile()
+    offer._repository.policy.compile()
     assert state_of(offer) == before
     assert offer.log().is_empty()
 
@@ -208,7 +208,7 @@ def test_a_policy_learns_nothing_by_being_compiled(features):
 def test_what_the_service_compiles_serves_later_requests(monkeypatch):
     monkeypatch.delenv("REGRETLESS_COMPILE")
     offer = Store("sqlite://").create("offer", ["a", "b"], policy="kl_ucb")
-    offer._ledger.policy.compile()
+    offer._repository.policy.compile()
     before = Variant.all_plain_seconds
     offer.reward(offer.decide().id, 1)
     assert Variant.all_plain_seconds == before

@@ -47,6 +47,7 @@ def test_names(store):
         ({"floor": 0.6}, "cannot each have"),
         ({"wait": "soon"}, "duration"),
         ({"wait": "10"}, "duration"),
+        *(({"wait": wait}, "duration") for wait in ("1mo", "1q", "1y", "1M")),
         ({"wait": -1}, "wait"),
         ({"default_reward": 0}, "needs a wait"),
         ({"wait": "1m", "default_reward": 2}, r"default_reward: .*\[0, 1\]"),
@@ -149,10 +150,10 @@ def test_a_child_loses_nothing_when_its_parent_closes_the_store(store, url):
 
 
 def test_a_sqlite_writer_keeps_its_turn_past_its_commit(tmp_path, monkeypatch):
-    monkeypatch.setattr("regretless.live.database.PATIENCE", 0.05)
+    monkeypatch.setattr("regretless.live.database.TIMEOUT_SECONDS", 0.05)
     with Store(tmp_path / "bandits.db") as store, Store(tmp_path / "bandits.db") as other:
         experiment = store.create("headline", ["a"])
-        with other._database.turn(), pytest.raises(Unavailable, match="still busy"):
+        with other._database.write_lock(), pytest.raises(Unavailable, match="still busy"):
             experiment.decide()
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless.live import Store, wording
+from regretless.live import Store
 from regretless.live.policy import floored
+from regretless.live.summary import verdict
 from regretless.offpolicy import betting
 
 
@@ -39,14 +40,14 @@ def test_the_running_totals_agree_with_the_log(store, clock):
     means = log["arm"].replace_strict({"a": 0.1, "b": 0.3, "c": 0.9})
     truth = 5 * (means.mean() - (100 * 0.2 + 500 * 1.3 / 3) / 600)
     assert 0 < summary.gain.lower < truth < summary.gain.upper
-    assert wording.verdict(summary).startswith("It earns more")
+    assert verdict(summary).startswith("It earns more")
 
 
 def test_equal_arms_show_no_gain_at_any_look(clock):
     experiment = Store("sqlite://").create("headline", ["a", "b"], seed=0)
     for look in range(10):
         run(experiment, {"a": 0.3, "b": 0.3}, 60, clock, seed=look)
-        assert "too early to tell" in wording.verdict(experiment.summary())
+        assert "too early to tell" in verdict(experiment.summary())
 
 
 def test_many_late_rewards_earn_a_warning(clock):

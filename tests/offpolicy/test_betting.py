@@ -6,7 +6,7 @@ from regretless.offpolicy import betting
 
 def test_the_bound_is_where_the_plainly_multiplied_wealth_meets_its_goal():
     outcomes = np.random.default_rng(0).exponential(size=60)
-    bound = betting.lower_bound(betting.winnings(outcomes), 60, 10.0, risk=0.05)
+    bound = betting.lower_bound(betting.log_wealth(outcomes), 60, 10.0, risk=0.05)
     wealth = [np.prod((1 + stake * outcomes) / (1 + stake * bound)) for stake in betting.STAKES]
     assert np.mean(wealth) == pytest.approx(20)
 

@@ -70,7 +70,7 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(shown=_shown, specification=_fitted)
+    environment.filters.update(shown=_shown, specification=_page_width_spec)
     environment.tests["table"] = lambda part: isinstance(part, Table)
     source = resources.files("regretless.charts").joinpath("page.html").read_text("utf-8")
     return environment.from_string(source)
@@ -96,7 +96,7 @@ def _shown(value: Any) -> str:
     return f"{value:,}" if hasattr(value, "__index__") else figure(value)
 
 
-def _fitted(chart: Chart) -> dict[str, Any]:
+def _page_width_spec(chart: Chart) -> dict[str, Any]:
     """A single plot takes the page's width; joined plots keep their own."""
     spec = specification(chart)
     if "mark" in spec or "layer" in spec:

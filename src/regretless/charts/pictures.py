@@ -11,8 +11,8 @@ from regretless.core.errors import InputError
 from regretless.core.files import PathLike, replacing
 
 
-def _still(chart: Chart) -> dict[str, Any]:
-    """The spec without the invisible marks that catch a pointer: most of an SVG file's size."""
+def _static_spec(chart: Chart) -> dict[str, Any]:
+    """The spec without the invisible marks that trigger tooltips: most of an SVG file's size."""
 
     def visible(node: dict[str, Any]) -> dict[str, Any]:
         if "layer" in node:
@@ -27,11 +27,11 @@ def picture(chart: Chart, path: PathLike) -> bytes:
     """The contents of a picture file, in the format that `path` ends with."""
     match Path(path).suffix.lower():
         case ".svg":
-            return vl_convert.vegalite_to_svg(_still(chart), allowed_base_urls=[]).encode()
+            return vl_convert.vegalite_to_svg(_static_spec(chart), allowed_base_urls=[]).encode()
         case ".png":
-            return vl_convert.vegalite_to_png(_still(chart), scale=2, allowed_base_urls=[])
+            return vl_convert.vegalite_to_png(_static_spec(chart), scale=2, allowed_base_urls=[])
         case ".pdf":
-            return vl_convert.vegalite_to_pdf(_still(chart), allowed_base_urls=[])
+            return vl_convert.vegalite_to_pdf(_static_spec(chart), allowed_base_urls=[])
     raise InputError(f"{path}: a picture's name must end with .svg, .png or .pdf.")
 
 

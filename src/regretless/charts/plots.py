@@ -50,14 +50,14 @@ def lines(
     every = {**curves, **dashed}
     if log_y:
         every = {name: np.where(np.greater(y, 0), y, np.nan) for name, y in every.items()}
-    chosen = {**_in_turn(list(curves)), **dict.fromkeys(dashed, MUTED), **(colours or {})}
+    chosen = {**_default_colours(list(curves)), **dict.fromkeys(dashed, MUTED), **(colours or {})}
     patterns = itertools.cycle(_DASHES)
     dashes = [next(patterns) if name in dashed else _SOLID for name in every]
     colour = _colour({name: chosen[name] for name in every})
-    across, pointer = _horizontal(x, x_title)
+    horizontal, x_tooltip = _horizontal(x, x_title)
     scale = alt.Scale(type="log") if log_y else alt.Scale(zero=zero)
     drawn = alt.Chart(_rows(x, {name: {"y": y} for name, y in every.items()})).encode(
-        across, alt.Y("y:Q", title=label(y_title), scale=scale), colour
+        horizontal, alt.Y("y:Q", title=label(y_title), scale=scale), colour
     )
     dash = alt.StrokeDash(
         "name:N", title=None, scale=alt.Scale(domain=_labels(every), range=dashes)
@@ -66,7 +66,7 @@ def lines(
     layers = [
         drawn.mark_line().encode(dash, colour.legend(legend)),
         drawn.properties(mark=POINTER_TARGETS).encode(
-            colour.legend(None), tooltip=_tooltip(pointer)
+            colour.legend(None), tooltip=_tooltip(x_tooltip)
         ),
     ]
     if bands:
@@ -74,8 +74,8 @@ def lines(
         band = drawn.mark_area(opacity=0.16).encode(alt.Y2("upper:Q"), colour.legend(None))
         layers.insert(0, band.properties(data=_rows(x, edges)))
     chart = alt.LayerChart(layer=layers, title=label(title), width=WIDTH, height=HEIGHT)
-    apart: alt.LayerChart = chart.resolve_scale(color="independent", strokeDash="independent")
-    return apart
+    resolved: alt.LayerChart = chart.resolve_scale(color="independent", strokeDash="independent")
+    return resolved
 
 
 def stacked(
@@ -88,23 +88,23 @@ def stacked(
     colours: Mapping[str, str] | None = None,
 ) -> alt.Chart:
     """Shares that add up to 1, such as weights, as areas stacked in the order given."""
-    across, pointer = _horizontal(x, x_title)
+    horizontal, x_tooltip = _horizontal(x, x_title)
     columns = {
         name: {"y": np.nan_to_num(np.asarray(y, float)), "place": np.full(np.shape(y), place)}
         for place, (name, y) in enumerate(shares.items())
     }
-    chosen = {**_in_turn(list(shares)), **(colours or {})}
+    chosen = {**_default_colours(list(shares)), **(colours or {})}
     chart: alt.Chart = (
         alt.Chart(_rows(x, columns), title=label(title), width=WIDTH, height=HEIGHT)
         .mark_area(opacity=0.9)
         .encode(
-            across,
+            horizontal,
             alt.Y("y:Q", title=label(y_title), stack="zero", scale=alt.Scale(nice=False)).axis(
                 format="%"
             ),
             _colour({name: chosen[name] for name in shares}),
             alt.Order("place:Q", sort="descending"),
-            tooltip=_tooltip(pointer),
+            tooltip=_tooltip(x_tooltip),
         )
     )
     return chart
@@ -127,8 +127,10 @@ def bars(
         # It stands at the end of the rule, where a lone figure would read as the upper limit.
         ends = f" ({figure(lower, 3)} to {figure(upper, 3)})" if np.isfinite(lower + upper) else ""
         rows.append({"name": label(name), "label": figure(value, 4) + ends, **row})
-    down = alt.Y("name:N", title=None, scale=alt.Scale(domain=_labels(values))).axis(labelColor=INK)
-    base = alt.Chart(_inline(rows)).encode(down)
+    vertical = alt.Y("name:N", title=None, scale=alt.Scale(domain=_labels(values))).axis(
+        labelColor=INK
+    )
+    base = alt.Chart(_inline(rows)).encode(vertical)
     layers = [
         base.mark_bar(height=16, cornerRadiusEnd=2).encode(alt.X("x:Q", title=label(x_title))),
         base.mark_text(align="left", dx=6, color=INK, fontSize=12).encode(
@@ -160,7 +162,7 @@ def _labels(names: Iterable[str]) -> list[str]:
     return [label(name) for name in names]
 
 
-def _in_turn(names: Sequence[str]) -> dict[str, str]:
+def _default_colours(names: Sequence[str]) -> dict[str, str]:
     return dict(zip(names, itertools.cycle(COLOURS)))
 
 
@@ -180,18 +182,20 @@ def _horizontal(x: ArrayLike, title: str | None) -> tuple[alt.X, alt.Tooltip]:
     return alt.X("x:Q", title=label(title), scale=scale), alt.Tooltip("x:Q", title="At", format=",")
 
 
-def _tooltip(pointer: alt.Tooltip) -> list[alt.Tooltip]:
+def _tooltip(x_tooltip: alt.Tooltip) -> list[alt.Tooltip]:
     value = alt.Tooltip("y:Q", title="Value", format=",.5~r")
-    return [alt.Tooltip("name:N", title="Name"), pointer, value]
+    return [alt.Tooltip("name:N", title="Name"), x_tooltip, value]
 
 
 def _rows(x: ArrayLike, curves: Mapping[str, Mapping[str, ArrayLike]]) -> alt.InlineData:
-    across = positions(x)
-    kept = np.linspace(0, len(across) - 1, min(len(across), MOST_POINTS)).round().astype(int)
+    horizontal = positions(x)
+    kept = (
+        np.linspace(0, len(horizontal) - 1, min(len(horizontal), MOST_POINTS)).round().astype(int)
+    )
     rows = []
     for name, columns in curves.items():
         picked = [np.asarray(column, float)[kept] for column in columns.values()]
-        for at, *values in zip(across[kept].tolist(), *picked, strict=True):
+        for at, *values in zip(horizontal[kept].tolist(), *picked, strict=True):
             cells = dict(zip(columns, map(_finite, values), strict=True))
             rows.append({"name": label(name), "x": at, **cells})
     return _inline(rows)

@@ -87,10 +87,10 @@ def _pair(text: str) -> tuple[float, float]:
 
 
 def _print(result: "Evaluation") -> None:
-    from regretless.offpolicy import wording
+    from regretless.offpolicy.result import findings
 
     out = console()
-    for line in wording.findings(result):
+    for line in findings(result):
         out.print(printable(line))
     for warning in result.warnings:
         out.print(f"Warning: {printable(warning)}", style="yellow")

@@ -104,7 +104,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show each arm's results, and the gain over an even split."""
-    from regretless.live import wording
+    from regretless.live.summary import COLUMNS, arm_rows, settings_line, verdict
 
     with opened(db) as store:
         summary = store[name].summary()
@@ -118,9 +118,9 @@ def show(
         print_json(summary.to_dict())
         return
     out = console()
-    out.print(printable(f"{name}: {wording.verdict(summary)}"), end="\n\n")
-    _print_table(wording.COLUMNS, wording.arms(summary))
-    out.print(f"\n{printable(wording.setup(summary))}", style="dim")
+    out.print(printable(f"{name}: {verdict(summary)}"), end="\n\n")
+    _print_table(COLUMNS, arm_rows(summary))
+    out.print(f"\n{printable(settings_line(summary))}", style="dim")
     for warning in summary.warnings:
         out.print(f"Warning: {warning}", style="yellow")
 

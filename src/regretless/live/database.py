@@ -18,13 +18,13 @@ from regretless.core.files import PathLike, check_folder_of
 from regretless.live import schema
 from regretless.live.errors import Unavailable
 
-PATIENCE = 30
+TIMEOUT_SECONDS = 30
 """How many seconds to wait for a lock or a connection."""
 _MIGRATION_LOCK = int.from_bytes(b"regret")
 _BEGIN_POSTGRES = (
-    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{PATIENCE}s';"
+    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{TIMEOUT_SECONDS}s';"
     # A worker that freezes or is cut off must not hold an experiment's lock for ever.
-    f"SET LOCAL idle_in_transaction_session_timeout = '{4 * PATIENCE}s'"
+    f"SET LOCAL idle_in_transaction_session_timeout = '{4 * TIMEOUT_SECONDS}s'"
 )
 
 
@@ -38,7 +38,7 @@ class Database:
             self._file = _sqlite_file(url.database or "", create)
             self.name, url = url.database or "", url.set(database=str(self._file))
         self.engine = _sqlite(url, self._file) if self.is_sqlite else _postgres(url)
-        self._turns = None if self._file is None else _turns(f"{self._file}-lock")
+        self._lock_engine = None if self._file is None else _lock_engine(f"{self._file}-lock")
         if self._file or not self.is_sqlite:
             _OPEN.add(self)
         try:
@@ -49,7 +49,7 @@ class Database:
 
     def close(self, *, inherited: bool = False) -> None:
         """Drop the idle connections. Those `inherited` from another process are left untouched."""
-        for engine in filter(None, (self.engine, self._turns)):
+        for engine in filter(None, (self.engine, self._lock_engine)):
             engine.dispose(close=not inherited)
 
     def insert_new(self, table: sa.Table) -> sa.Insert:
@@ -60,37 +60,37 @@ class Database:
 
     @contextlib.contextmanager
     def connect(self) -> Iterator[sa.Connection]:
-        """A connection on which each statement commits by itself. Write only within `turn`."""
+        """A connection on which each statement commits by itself. Write only in `write_lock`."""
         try:
             with self.engine.connect() as connection:
                 yield connection
         except (sa.exc.DatabaseError, sa.exc.InterfaceError) as error:
             if isinstance(error, sa.exc.IntegrityError | sa.exc.DataError):
-                raise  # A fault of ours, which no retry would cure.
+                raise  # A bug here, which a retry would not fix.
             cause = str(error.orig).strip().partition("\n")[0]
             raise Unavailable(f"{self.name}: {cause}") from error
         except (sa.exc.TimeoutError, TimeoutError) as error:
-            raise Unavailable(f"{self.name}: still busy after {PATIENCE} seconds") from error
+            raise Unavailable(f"{self.name}: still busy after {TIMEOUT_SECONDS} seconds") from error
         except sqlite3.OperationalError as error:
             raise Unavailable(f"{self.name}-lock: {error}") from error
 
     @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
+    def write_lock(self) -> Iterator[None]:
         """Be SQLite's only writer, until the checkpoint that may follow a commit is over.
 
         SQLite's own lock ends before that checkpoint, and up to 3.51.2 a write that overlaps one
         can, rarely, corrupt the file.
         """
-        if self._turns is None:
+        if self._lock_engine is None:
             yield
             return
-        with contextlib.closing(self._turns.raw_connection()) as lock:
-            _begin(lock.cursor())
+        with contextlib.closing(self._lock_engine.raw_connection()) as lock:
+            _take_lock(lock.cursor())
             yield
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        with self.connect() as connection, self.turn():
+        with self.connect() as connection, self.write_lock():
             # SQLite fails at once, without waiting, if a reader later asks to write.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _BEGIN_POSTGRES)
             try:
@@ -103,7 +103,7 @@ class Database:
         with self.connect() as connection:
             version = schema.stored_version(connection)
             if self._file and connection.scalar(sa.text("PRAGMA journal_mode")) != "wal":
-                with self.turn():
+                with self.write_lock():
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
         if version != schema.VERSION:
             with self.transaction() as connection:
@@ -123,13 +123,13 @@ def _close_files() -> None:
             database.close()
 
 
-def _disown_connections() -> None:
+def _drop_inherited_connections() -> None:
     for database in list(_OPEN):
         database.close(inherited=True)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_files, after_in_child=_disown_connections)
+    os.register_at_fork(before=_close_files, after_in_child=_drop_inherited_connections)
 
 
 def _url(address: str) -> sa.URL:
@@ -164,8 +164,8 @@ def _sqlite(url: sa.URL, file: Path | None) -> sa.Engine:
         poolclass=sa.QueuePool,
         pool_size=8 if file else 1,  # A database in memory lives in its one connection.
         max_overflow=0,
-        pool_timeout=PATIENCE,
-        connect_args={"timeout": PATIENCE, "check_same_thread": False},
+        pool_timeout=TIMEOUT_SECONDS,
+        connect_args={"timeout": TIMEOUT_SECONDS, "check_same_thread": False},
     )
 
     @sa.event.listens_for(engine, "connect")
@@ -175,21 +175,21 @@ def _sqlite(url: sa.URL, file: Path | None) -> sa.Engine:
     return engine
 
 
-def _turns(path: str) -> sa.Engine:
-    """An empty database whose write lock is the turn. The pool of one queues our own threads."""
+def _lock_engine(path: str) -> sa.Engine:
+    """An empty database that exists only to be locked. The pool of one queues our own threads."""
 
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(path, 0.002, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA journal_mode = MEMORY")
         return connection
 
-    pool = {"pool_size": 1, "max_overflow": 0, "pool_timeout": PATIENCE}
+    pool = {"pool_size": 1, "max_overflow": 0, "pool_timeout": TIMEOUT_SECONDS}
     return sa.create_engine("sqlite://", creator=connect, poolclass=sa.QueuePool, **pool)
 
 
-def _begin(cursor: Any) -> None:
-    """Ask often: SQLite's own waits grow to 100 ms, in which busier processes take every turn."""
-    deadline = time.monotonic() + PATIENCE
+def _take_lock(cursor: Any) -> None:
+    """Ask often: SQLite's own waits grow to 100 ms, in which busier processes get the lock."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         try:
             cursor.execute("BEGIN IMMEDIATE")
@@ -202,13 +202,13 @@ def _begin(cursor: Any) -> None:
 
 def _postgres(url: sa.URL) -> sa.Engine:
     require("postgres", "PostgreSQL")
-    timeouts = {"connect_timeout": "5", "tcp_user_timeout": str(PATIENCE * 1000)}
+    timeouts = {"connect_timeout": "5", "tcp_user_timeout": str(TIMEOUT_SECONDS * 1000)}
     return sa.create_engine(
         url.set(query={**timeouts, **url.query}),
         isolation_level="AUTOCOMMIT",
         pool_size=8,
         max_overflow=0,
-        pool_timeout=PATIENCE,
+        pool_timeout=TIMEOUT_SECONDS,
         pool_pre_ping=True,
         # Prepared statements break behind a pooler in transaction mode.
         connect_args={"prepare_threshold": None},

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from regretless.core.errors import InputError, quoted
 from regretless.live import inputs, records
 from regretless.live.errors import Conflict, NotFound
-from regretless.live.ledger import BATCH, Ledger
 from regretless.live.records import MICROSECONDS, Arm, Snapshot
+from regretless.live.repository import BATCH, Repository
 from regretless.live.schema import DECIDED
-from regretless.live.summary import Summary, summarise, warnings
+from regretless.live.summarising import summarise, warnings
+from regretless.live.summary import Summary
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,10 +62,10 @@ class Experiment:
     ['rewarded']
     """
 
-    def __init__(self, name: str, ledger: Ledger) -> None:
+    def __init__(self, name: str, repository: Repository) -> None:
         self.name = name
-        self._ledger, self._settings = ledger, ledger.settings
-        self._calls, self._next_upkeep, self._warned = 0, 0.0, False
+        self._repository, self._settings = repository, repository.settings
+        self._calls, self._next_maintenance, self._warned = 0, 0.0, False
 
     def __repr__(self) -> str:
         return f"<Experiment {self.name!r}: {self._settings.policy}>"
@@ -100,19 +101,23 @@ class Experiment:
         now = records.now()
         # Ids that rise with time keep the index's newest pages together.
         key = f"{now:014x}{secrets.token_hex(9)}" if id is None else inputs.decision_id(id)
-        written, ledger, wait = inputs.context_json(context), self._ledger, self._settings.wait
-        self._upkeep()
-        with ledger.database.connect() as connection:
-            snapshot = ledger.current(connection)
+        written, repository, wait = (
+            inputs.context_json(context),
+            self._repository,
+            self._settings.wait,
+        )
+        self._maintain()
+        with repository.database.connect() as connection:
+            snapshot = repository.current(connection)
             try:
                 offered = snapshot.eligible(eligible)
-                odds = ledger.policy.odds(snapshot, offered, written)
+                distribution = repository.policy.distribution(snapshot, offered, written)
             except InputError:
                 # A retry must get its answer even if its arms have been retired since.
-                if (first := ledger.find(connection, key)) is None:
+                if (first := repository.find(connection, key)) is None:
                     raise
                 return Decision(key, first.arm, first.probability, repeated=True)
-            arm, probability = odds.draw(self._settings.seed, key)
+            arm, probability = distribution.draw(self._settings.seed, key)
             now = records.now()
             row = {
                 "id": key,
@@ -125,7 +130,9 @@ class Experiment:
                 "due": None if wait is None else now + round(wait * MICROSECONDS),
                 "uncounted": DECIDED,
             }
-            if not ledger.append(connection, row) and (first := ledger.find(connection, key)):
+            if not repository.append(connection, row) and (
+                first := repository.find(connection, key)
+            ):
                 return Decision(key, first.arm, first.probability, repeated=True)
         return Decision(key, arm, probability)
 
@@ -143,14 +150,14 @@ class Experiment:
         """
         if isinstance(id, Decision):
             raise InputError("reward takes the decision's id: pass decision.id.")
-        key, ledger = inputs.decision_id(id), self._ledger
-        reward = ledger.policy.check_reward(reward)
-        self._upkeep()
-        if row := ledger.reward(key, reward):
+        key, repository = inputs.decision_id(id), self._repository
+        reward = repository.policy.check_reward(reward)
+        self._maintain()
+        if row := repository.reward(key, reward):
             return "late" if row.late else "accepted"
-        with ledger.database.connect() as connection:
-            row = ledger.find(connection, key)
-        if row is None or row.reward is None:  # The second: it was decided only just now.
+        with repository.database.connect() as connection:
+            row = repository.find(connection, key)
+        if row is None or row.reward is None:  # No reward: decided after the update above.
             raise NotFound(f"{quoted(self.name)} has no decision {quoted(key)}.")
         if row.reward != reward:
             raise Conflict(f"Decision {quoted(key)} has the reward {row.reward}, not {reward}.")
@@ -162,87 +169,92 @@ class Experiment:
         """The chance of each eligible arm if `decide` were called now."""
         self.settle()
         snapshot, written = self._current(), inputs.context_json(context)
-        odds = self._ledger.policy.odds(snapshot, snapshot.eligible(eligible), written)
-        return dict(zip(odds.arms, odds.chances, strict=True))
+        distribution = self._repository.policy.distribution(
+            snapshot, snapshot.eligible(eligible), written
+        )
+        return dict(zip(distribution.arms, distribution.chances, strict=True))
 
     def add_arm(self, arm: str) -> None:
         """Put an arm in play, or bring a retired one back. If it is in play, nothing changes."""
-        name, ledger = inputs.text("An arm's name", arm), self._ledger
-        with ledger.database.transaction() as connection:
-            snapshot = ledger.current(connection, lock=True)
+        name, repository = inputs.text("An arm's name", arm), self._repository
+        with repository.database.transaction() as connection:
+            snapshot = repository.current(connection, lock=True)
             arms = [old._replace(retired=old.retired and old.name != name) for old in snapshot.arms]
             changes = {}
             if name not in snapshot.places:
                 inputs.arm_names([*snapshot.places, name])
                 arms.append(Arm(name, snapshot.learned, False))
-                changes["state"] = ledger.policy.with_arm(snapshot, name)
+                changes["state"] = repository.policy.with_arm(snapshot, name)
             self._settings.check_floor(sum(not each.retired for each in arms))
             if arms != snapshot.arms:
-                ledger.change_arms(connection, arms, **changes)
+                repository.change_arms(connection, arms, **changes)
 
     def retire_arm(self, arm: str) -> None:
         """Choose an arm no more. Rewards still on their way to it are credited to it alone."""
-        name, ledger = inputs.text("An arm's name", arm), self._ledger
-        with ledger.database.transaction() as connection:
-            snapshot = ledger.current(connection, lock=True)
+        name, repository = inputs.text("An arm's name", arm), self._repository
+        with repository.database.transaction() as connection:
+            snapshot = repository.current(connection, lock=True)
             if name not in snapshot.places:
                 raise NotFound(snapshot.unknown(name))
             arms = [old._replace(retired=old.retired or old.name == name) for old in snapshot.arms]
             if all(each.retired for each in arms):
                 raise Conflict(f"{quoted(name)} is the last arm in play; add another first.")
             if arms != snapshot.arms:
-                ledger.change_arms(connection, arms)
+                repository.change_arms(connection, arms)
 
     def settle(self) -> None:
         """Learn every decision whose wait has ended. The other calls do this as they go."""
         now = records.now()
-        while self._ledger.settle(now):
+        while self._repository.settle(now):
             pass
 
     def summary(self) -> Summary:
         """Counts, each arm's mean and the gain over an even split, without reading the log."""
         self.settle()
         now = records.now()
-        while self._ledger.count(now):
+        while self._repository.count(now):
             pass
-        return summarise(self.name, self._settings, *self._ledger.tally())
+        return summarise(self.name, self._settings, *self._repository.tally())
 
     def log(self) -> "pl.DataFrame":
         """Every decision, in the order made. docs/live.md describes the columns."""
         from regretless.live.log import log_frame
 
         self.settle()
-        return log_frame(self._ledger)
+        return log_frame(self._repository)
 
     def learner(self, *, from_log: bool = False) -> "Bandit":
         """A copy of the policy as it is stored, or as rebuilt from the log alone."""
         self.settle()
-        ledger = self._ledger
-        with ledger.database.connect() as connection:
-            snapshot = ledger.current(connection)
+        repository = self._repository
+        with repository.database.connect() as connection:
+            snapshot = repository.current(connection)
             if from_log:
-                learner = ledger.policy.rebuilt(snapshot, ledger.lessons(connection, snapshot))
+                learner = repository.policy.rebuilt(
+                    snapshot, repository.learned_rows(connection, snapshot)
+                )
             else:
-                learner = ledger.policy.stored(snapshot)
+                learner = repository.policy.stored(snapshot)
         for name in snapshot.names(~snapshot.in_play):
             learner.retire_arm(name)
         return learner
 
     def _current(self) -> Snapshot:
-        with self._ledger.database.connect() as connection:
-            return self._ledger.current(connection)
+        with self._repository.database.connect() as connection:
+            return self._repository.current(connection)
 
-    def _upkeep(self) -> None:
+    def _maintain(self) -> None:
         """Now and then, settle and count one batch, so that no backlog builds up."""
         self._calls += 1
-        if self._calls < BATCH // 2 and time.monotonic() < self._next_upkeep:
+        if self._calls < BATCH // 2 and time.monotonic() < self._next_maintenance:
             return
         pause = min(1.0, (self._settings.wait or 10.0) / 10)
-        self._calls, self._next_upkeep = 0, time.monotonic() + pause
+        self._calls, self._next_maintenance = 0, time.monotonic() + pause
         now = records.now()
-        if self._ledger.settle(now) | self._ledger.count(now):
+        more_to_settle, more_to_count = self._repository.settle(now), self._repository.count(now)
+        if more_to_settle or more_to_count:
             self._calls = BATCH // 2 - 10  # Catch up sooner.
         if not self._warned:
-            for warning in warnings(self._ledger.tally()[1], self._settings):
+            for warning in warnings(self._repository.tally()[1], self._settings):
                 self._warned = True
                 _log.warning("Experiment %r: %s", self.name, warning)

@@ -9,7 +9,7 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from regretless.core import checks
+from regretless.core import checks, durations
 from regretless.core.errors import InputError, quoted
 
 LONGEST_NAME = 200
@@ -18,8 +18,6 @@ MOST_ARMS = 1000
 LONGEST_WAIT = 366 * 86_400
 
 _UNSTORABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_DURATION = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?) *(ms|min|[smhdw]) *")
 
 
 def text(what: str, value: object) -> str:
@@ -64,10 +62,11 @@ def seconds(wait: object) -> float:
     if isinstance(wait, timedelta):
         wait = wait.total_seconds()
     elif isinstance(wait, str):
-        written = wait.strip()
-        if len(written) > LONGEST_NAME or not written or _DURATION.sub("", written):
+        parts = durations.parts_of(wait)
+        # Months, quarters and years have no fixed length in seconds.
+        if not parts or any(unit not in durations.SECONDS for _, unit in parts):
             raise InputError(f"wait must be a duration such as 30s, 10m or 1d, not {quoted(wait)}.")
-        wait = sum(float(count) * _SECONDS[unit] for count, unit in _DURATION.findall(written))
+        wait = sum(count * durations.SECONDS[unit] for count, unit in parts)
     return checks.number("wait, in seconds,", wait, least=0.001, most=LONGEST_WAIT)
 
 

@@ -5,7 +5,7 @@ import json
 import polars as pl
 from polars import col
 
-from regretless.live.ledger import Ledger
+from regretless.live.repository import Repository
 
 _STORED = pl.Schema(
     {
@@ -24,24 +24,24 @@ _STORED = pl.Schema(
 )
 
 
-def log_frame(ledger: Ledger) -> pl.DataFrame:
-    with ledger.database.connect() as connection:
+def log_frame(repository: Repository) -> pl.DataFrame:
+    with repository.database.connect() as connection:
         parts = [
             pl.DataFrame(list(zip(*rows, strict=True)), _STORED, orient="col")
-            for rows in ledger.rows(connection).partitions(50_000)
+            for rows in repository.rows(connection).partitions(50_000)
         ]
-        snapshot = ledger.current(connection)
+        snapshot = repository.current(connection)
     stored = pl.concat([pl.DataFrame(schema=_STORED), *parts])
-    menus = {
-        menu: json.dumps(snapshot.names(int(menu, 16)), ensure_ascii=False)
-        for menu in stored["eligible"].unique()
+    names_by_mask = {
+        mask: json.dumps(snapshot.names(int(mask, 16)), ensure_ascii=False)
+        for mask in stored["eligible"].unique()
     }
     on_time, learned = col("late").eq_missing(False), col("learned").is_not_null()
-    default = pl.lit(ledger.settings.default_reward, pl.Float64)
-    moment = pl.Datetime("us", "UTC")
+    default = pl.lit(repository.settings.default_reward, pl.Float64)
+    utc = pl.Datetime("us", "UTC")
     return stored.select(
         "id",
-        col("time").cast(moment),
+        col("time").cast(utc),
         "arm",
         "probability",
         pl.when(on_time).then("reward").when(learned).then(default).alias("reward"),
@@ -55,9 +55,9 @@ def log_frame(ledger: Ledger) -> pl.DataFrame:
         .then(pl.lit("defaulted"))
         .otherwise(pl.lit("open")),
         late_reward=pl.when("late").then("reward"),
-        reward_time=col("reward_time").cast(moment),
+        reward_time=col("reward_time").cast(utc),
         learned="learned",
         version="version",
-        eligible=col("eligible").replace(menus),
+        eligible=col("eligible").replace(names_by_mask),
         context="context",
     )

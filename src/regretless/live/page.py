@@ -7,8 +7,7 @@ import numpy as np
 
 from regretless.charts import Chart, Page, Section, Table, bars, stacked
 from regretless.core.figures import figure
-from regretless.live import wording
-from regretless.live.summary import Summary
+from regretless.live.summary import COLUMNS, Summary, arm_rows, settings_line, verdict
 
 MOST_DRAWN = 8
 _INDEX = """<!doctype html>
@@ -27,13 +26,13 @@ def index(names: Iterable[str]) -> str:
 
 
 def report(summary: Summary) -> Page:
-    table = Table(wording.COLUMNS, wording.arms(summary), numeric=range(1, len(wording.COLUMNS)))
+    table = Table(COLUMNS, arm_rows(summary), numeric=range(1, len(COLUMNS)))
     sections = [Section("Arms", [*_means(summary), table])]
     if len(summary.times) > 1:
         sections.insert(0, Section("Share of traffic", [_traffic(summary)]))
     return Page(
         summary.name,
-        wording.verdict(summary),
+        verdict(summary),
         sections,
         figures={
             "Decisions": summary.decisions,
@@ -42,7 +41,7 @@ def report(summary: Summary) -> Page:
             "Gain over an even split": figure(summary.gain.value, 3),
         },
         warnings=summary.warnings,
-        footer=f"{wording.setup(summary)} Intervals hold however often you look. "
+        footer=f"{settings_line(summary)} Intervals hold however often you look. "
         "An arm's mean is over the decisions that it got; "
         "the gain is weighted by their probabilities.",
     )

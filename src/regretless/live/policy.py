@@ -24,19 +24,19 @@ if TYPE_CHECKING:
 
 MOST_STATE = 1_000_000
 """The most numbers that a learner may keep: each reward writes them all."""
-_MOST_REMEMBERED = 256
+_MOST_CACHED = 256
 
 
-class Odds(NamedTuple):
+class ArmDistribution(NamedTuple):
     arms: list[str]
     chances: list[float]
-    running: list[float]
+    cumulative: list[float]
 
     def draw(self, seed: int, decision_id: str) -> tuple[str, float]:
-        """An arm and its probability. The same seed, id and odds give the same arm."""
+        """An arm and its probability. The same seed, id and distribution give the same arm."""
         digest = hashlib.blake2b(f"{seed}:{decision_id}".encode(), digest_size=8).digest()
         point = int.from_bytes(digest) / 2**64
-        place = bisect.bisect(self.running, point, hi=len(self.arms) - 1)
+        place = bisect.bisect(self.cumulative, point, hi=len(self.arms) - 1)
         return self.arms[place], self.chances[place]
 
 
@@ -86,24 +86,26 @@ class Policy:
         self._learner.check_reward(reward)
         return float(reward)
 
-    def odds(self, snapshot: Snapshot, eligible: int, context: str | None) -> Odds:
-        if known := snapshot.odds.get(eligible):
+    def distribution(
+        self, snapshot: Snapshot, eligible: int, context: str | None
+    ) -> ArmDistribution:
+        if known := snapshot.distributions.get(eligible):
             return known  # type: ignore[no-any-return]
         arms = snapshot.names(eligible)
         with self._lock:
-            learner = self._at(snapshot)
-            by_arm = learner.probabilities(_read(learner, context), eligible=arms)
+            learner = self._learner_at(snapshot)
+            by_arm = learner.probabilities(_parsed_context(learner, context), eligible=arms)
         floor = self._settings.floor_among(len(arms))
         chances = floored(np.array([by_arm[arm] for arm in arms]), floor).tolist()
-        odds = Odds(arms, chances, list(itertools.accumulate(chances)))
-        if not learner.context_width and len(snapshot.odds) < _MOST_REMEMBERED:
-            snapshot.odds[eligible] = odds
-        return odds
+        distribution = ArmDistribution(arms, chances, list(itertools.accumulate(chances)))
+        if not learner.context_width and len(snapshot.distributions) < _MOST_CACHED:
+            snapshot.distributions[eligible] = distribution
+        return distribution
 
     def after(self, snapshot: Snapshot, decisions: Iterable[Any]) -> str:
         """The state once these rows of the log are learned."""
         with self._lock:
-            learner = self._at(snapshot)
+            learner = self._learner_at(snapshot)
             for decision in decisions:
                 self._learn(learner, snapshot, decision)
             return dumped_state(learner)
@@ -126,25 +128,25 @@ class Policy:
         return dumped_state(learner)
 
     def stored(self, snapshot: Snapshot) -> "Bandit":
-        """A learner of the caller's own."""
+        """A copy of the stored learner, which the caller may change."""
         return _restored(new_learner(self._settings.policy, list(snapshot.places)), snapshot)
 
     def rebuilt(self, snapshot: Snapshot, decisions: Iterable[Any]) -> "Bandit":
         """A fresh learner that has learned these rows, and met each arm when the stored one did."""
-        coming = [arm for arm in snapshot.arms if arm.since > 0]
+        added_later = [arm for arm in snapshot.arms if arm.since > 0]
         first = [arm.name for arm in snapshot.arms if arm.since == 0]
         learner = new_learner(self._settings.policy, first)
         for decision in decisions:
             self._learn(learner, snapshot, decision)
-            while coming and coming[0].since <= decision.learned:
-                learner.add_arm(coming.pop(0).name)
+            while added_later and added_later[0].since <= decision.learned:
+                learner.add_arm(added_later.pop(0).name)
         return learner
 
     @functools.cached_property
     def _learner(self) -> "Bandit":
         return new_learner(self._settings.policy, list(self._first.places))
 
-    def _at(self, snapshot: Snapshot) -> "Bandit":
+    def _learner_at(self, snapshot: Snapshot) -> "Bandit":
         if len(self._learner.arms) != len(snapshot.arms):
             self._learner = new_learner(self._settings.policy, list(snapshot.places))
         return _restored(self._learner, snapshot)
@@ -154,7 +156,7 @@ class Policy:
             decision.arm,
             reward=self._settings.outcome(decision),
             probability=decision.probability,
-            context=_read(learner, decision.context),
+            context=_parsed_context(learner, decision.context),
             eligible=snapshot.names(int(decision.eligible, 16)),
         )
 
@@ -176,5 +178,5 @@ def _blank_context(learner: "Bandit") -> list[float | None] | None:
     return [0.0 if isinstance(feature, str) else None for feature in features]
 
 
-def _read(learner: "Bandit", context: str | None) -> Any:
+def _parsed_context(learner: "Bandit", context: str | None) -> Any:
     return json.loads(context) if context and learner.context_width else None

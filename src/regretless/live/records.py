@@ -14,7 +14,7 @@ from regretless.core.errors import InputError, quoted, suggestion
 from regretless.core.protocol import Vector
 
 MICROSECONDS = 1_000_000
-SPREAD_EVENLY = 0.05
+DEFAULT_EXPLORATION = 0.05
 """By default each of K eligible arms has a probability of at least this over K."""
 
 
@@ -34,7 +34,7 @@ class Settings:
     seed: int
 
     def floor_among(self, arms: int) -> float:
-        return self.floor or SPREAD_EVENLY / arms
+        return self.floor or DEFAULT_EXPLORATION / arms
 
     def check_floor(self, arms: int) -> None:
         if self.floor_among(arms) * arms > 1 + 1e-12:
@@ -78,8 +78,8 @@ class Snapshot:
         self.arms = [Arm(*arm) for arm in json.loads(arms)]
         self.places = {arm.name: place for place, arm in enumerate(self.arms)}
         self.in_play = sum(1 << place for place, arm in enumerate(self.arms) if not arm.retired)
-        self.odds: dict[int, Any] = {}
-        """For the policy, to keep what it has worked out for each set of arms."""
+        self.distributions: dict[int, Any] = {}
+        """The policy's cache: its distribution over each set of eligible arms."""
 
     @functools.cached_property
     def state(self) -> dict[str, Vector]:

@@ -16,9 +16,9 @@ from regretless.live import inputs
 from regretless.live.database import Database
 from regretless.live.errors import Conflict, NotFound
 from regretless.live.experiment import Experiment
-from regretless.live.ledger import Ledger
 from regretless.live.policy import dumped_state, new_learner
 from regretless.live.records import Arm, Settings
+from regretless.live.repository import Repository
 from regretless.live.schema import experiments, tallies
 
 LEAST_FLOOR = 1e-6
@@ -121,7 +121,7 @@ class Store:
             if row is None:
                 near = suggestion(name, known) if (known := list(self)) else "There are none yet."
                 raise NotFound(f"There is no experiment {quoted(name)}. {near}")
-            self._opened.setdefault(name, Experiment(name, Ledger(self._database, row)))
+            self._opened.setdefault(name, Experiment(name, Repository(self._database, row)))
         return self._opened[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -1,17 +1,15 @@
-"""An experiment's results so far."""
+"""An experiment's results so far, and their wording for the page and the terminal."""
 
 import dataclasses
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-import numpy as np
+from regretless.core.durations import SECONDS
+from regretless.core.figures import figure
+from regretless.core.text_table import as_text
+from regretless.offpolicy.estimators import Estimate
 
-from regretless.live.records import MICROSECONDS, Settings, Snapshot
-from regretless.live.tally import Tally
-from regretless.offpolicy import betting
-from regretless.offpolicy.estimators import Estimate, widened
-
-LEVEL = 0.95
+COLUMNS = ("Arm", "Decisions", "Share", "Rewards", "Mean reward", "95% interval")
 _ENOUGH_TO_WARN = 100
 
 
@@ -82,81 +80,76 @@ class Summary:
     warnings: list[str]
 
     def __str__(self) -> str:
-        from regretless.live import wording  # It imports this module.
-
-        return wording.text(self)
+        table = as_text([COLUMNS, *arm_rows(self)], right=range(1, len(COLUMNS)))
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        lines = [f"{self.name}: {verdict(self)}", "", table, "", settings_line(self), *warnings]
+        return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:
         """What `regretless experiments show --json` prints."""
         return dataclasses.asdict(self) | {"times": [time.isoformat() for time in self.times]}
 
 
-def summarise(name: str, settings: Settings, snapshot: Snapshot, tally: Tally) -> Summary:
-    bins = int(np.flatnonzero(tally.traffic.any(axis=0)).max(initial=-1)) + 1
-    starts = (tally.clock[0] + tally.clock[1] * np.arange(bins)) / MICROSECONDS
-    learned = int(tally.learned.sum())
-    return Summary(
-        name=name,
-        policy=settings.policy,
-        wait=settings.wait,
-        default_reward=settings.default_reward,
-        decisions=int(tally.traffic.sum()),
-        rewards=int(tally.rewards.sum()),
-        late=int(tally.late.sum()),
-        learned=learned,
-        mean=float(tally.earned.sum() / learned) if learned else None,
-        gain=_gain(tally, settings),
-        arms={
-            arm.name: ArmSummary(
-                retired=arm.retired,
-                decisions=int(tally.traffic[place].sum()),
-                rewards=int(tally.rewards[place]),
-                mean=_mean(tally, place, settings),
-                traffic=tally.traffic[place, :bins].astype(int).tolist(),
-            )
-            for place, arm in enumerate(snapshot.arms)
-        },
-        times=[datetime.fromtimestamp(start, UTC) for start in starts],
-        warnings=warnings(tally, settings),
-    )
-
-
-def warnings(tally: Tally, settings: Settings) -> list[str]:
-    decisions, rewards, late = (int(n.sum()) for n in (tally.traffic, tally.rewards, tally.late))
-    if settings.wait is None and mostly_unrewarded(decisions, rewards):
-        return [
-            f"Only {rewards:,} of {decisions:,} decisions have a reward, and the others teach "
-            "nothing. If no reward means no click, send a 0, or create the experiment with a wait."
-        ]
-    if late >= 10 and 4 * late > rewards:
-        return [
-            f"{late:,} of {late + rewards:,} rewards came after the wait, and were not learned. "
-            "The wait may be too short."
-        ]
-    return []
-
-
 def mostly_unrewarded(decisions: int, rewards: int) -> bool:
     return decisions >= _ENOUGH_TO_WARN and 2 * rewards < decisions
 
 
-def _mean(tally: Tally, arm: int, settings: Settings) -> Estimate:
-    if not (count := tally.learned[arm]):
-        return Estimate()
-    value = float(tally.earned[arm] / count)
-    if settings.reward_range is None:
-        return Estimate(value)
-    low, high = settings.reward_range
-    ends = betting.interval(tally.evidence[arm], count, 0.0, 1.0, LEVEL)
-    return widened(value, *(low + (high - low) * end for end in ends))
+def verdict(summary: Summary) -> str:
+    """Whether the policy earns more than an even split."""
+    gain = summary.gain
+    if gain.value is None:
+        return "Nothing has been learned yet."
+    if summary.wait is None and mostly_unrewarded(summary.decisions, summary.rewards):
+        return "Too few decisions have a reward to compare it with an even split."
+    size = f"The gain is {figure(gain.value, 3)} a decision"
+    if gain.lower is None or gain.upper is None:
+        return f"{size} over an even split. Rewards have no range, so there are no intervals."
+    finding = "It is too early to tell whether it earns more"
+    if gain.lower > 0 or gain.upper < 0:
+        finding = f"It earns {'more' if gain.lower > 0 else 'less'}"
+    return f"{finding} than an even split. {size} (95% interval: {_interval(gain)})."
 
 
-def _gain(tally: Tally, settings: Settings) -> Estimate:
-    if not (count := tally.learned.sum()):
-        return Estimate()
-    value = float(tally.earned.sum() / count - tally.even[1] / tally.even[0])
-    if settings.reward_range is None:
-        return Estimate(value)
-    span, most = settings.reward_range[1] - settings.reward_range[0], settings.largest_weight - 1
-    lower, upper = np.clip(betting.interval(tally.even_evidence, count, -most, most, LEVEL), -1, 1)
-    return widened(value, -span * upper, -span * lower)
+def settings_line(summary: Summary) -> str:
+    if summary.wait is None:
+        return (
+            f"Policy: {summary.policy}. There is no wait: each reward is learned as it arrives, "
+            "and a decision with none teaches nothing."
+        )
+    return (
+        f"Policy: {summary.policy}. A decision waits {_duration(summary.wait)} for its "
+        f"reward, or else earns {summary.default_reward:g}. Still waiting: "
+        f"{summary.decisions - summary.learned:,}. Late rewards: {summary.late:,}."
+    )
+
+
+def arm_rows(summary: Summary) -> list[list[str]]:
+    """A row of cells for each arm, under `COLUMNS`."""
+    return [
+        [
+            f"{name} (retired)" if arm.retired else name,
+            f"{arm.decisions:,}",
+            f"{arm.decisions / max(summary.decisions, 1):.1%}",
+            f"{arm.rewards:,}",
+            figure(arm.mean.value, 3),
+            _interval(arm.mean),
+        ]
+        for name, arm in summary.arms.items()
+    ]
+
+
+def _duration(seconds: float) -> str:
+    """
+    >>> _duration(600.0), _duration(90.0), _duration(0.5)
+    ('10m', '90s', '0.5s')
+    """
+    for unit in ("d", "h", "m"):
+        if seconds % SECONDS[unit] == 0:
+            return f"{seconds // SECONDS[unit]:g}{unit}"
+    return f"{seconds:g}s"
+
+
+def _interval(estimate: Estimate) -> str:
+    if estimate.lower is None:
+        return figure(None)
+    return f"{figure(estimate.lower, 3)} to {figure(estimate.upper, 3)}"

@@ -17,6 +17,8 @@ _EVIDENCE = (2, len(betting.STAKES))
 
 @dataclasses.dataclass
 class Tally:
+    """The fields' names are keys of the stored JSON."""
+
     clock: Vector
     """When the first bin of `traffic` starts, and how long a bin is. It doubles as needed."""
     traffic: Vector

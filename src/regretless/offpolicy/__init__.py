@@ -6,7 +6,8 @@ from regretless.core.exports import on_first_use
 
 if TYPE_CHECKING:
     from regretless.offpolicy.estimators import Estimate
-    from regretless.offpolicy.evaluation import Evaluation, evaluate
+    from regretless.offpolicy.evaluation import evaluate
+    from regretless.offpolicy.result import Evaluation
 
 __all__ = ["Estimate", "Evaluation", "evaluate"]
 __getattr__, __dir__ = on_first_use(__name__)

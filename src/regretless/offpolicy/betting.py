@@ -26,10 +26,10 @@ WIDEST = 1e9
 
 def evidence(outcomes: Vector, least: float, most: float) -> Vector:
     """What outcomes known to lie in [least, most] say of their mean. Evidence adds up."""
-    return np.array([winnings(outcomes - least), winnings(most - outcomes)])
+    return np.array([log_wealth(outcomes - least), log_wealth(most - outcomes)])
 
 
-def winnings(outcomes: Vector) -> Vector:
+def log_wealth(outcomes: Vector) -> Vector:
     """Σ log(1 + θ X) for each stake θ."""
     outcomes = np.maximum(outcomes, 0.0)  # A shifted outcome can round to just below zero.
     if len(outcomes) < 1000:
@@ -40,7 +40,7 @@ def winnings(outcomes: Vector) -> Vector:
 def interval(
     evidence: Vector, count: float, least: float, most: float, level: float
 ) -> tuple[float, float]:
-    """The means that `evidence` from `count` outcomes leaves standing.
+    """The means that `evidence` from `count` outcomes does not rule out.
 
     >>> lower, upper = interval(evidence(np.zeros(122), 0, 1), 122, 0, 1, level=0.95)
     >>> lower, round(upper, 3)
@@ -50,14 +50,14 @@ def interval(
     return least + above, most - below
 
 
-def lower_bound(winnings: Vector, count: float, ceiling: float, risk: float) -> float:
+def lower_bound(log_wealth: Vector, count: float, ceiling: float, risk: float) -> float:
     """The least mean of non-negative outcomes that is not ruled out; at most `ceiling`."""
     from scipy.optimize import brentq
 
     goal = math.log(len(STAKES) / risk)
 
     def surplus(mean: float) -> float:
-        return float(np.logaddexp.reduce(winnings - count * np.log1p(STAKES * mean))) - goal
+        return float(np.logaddexp.reduce(log_wealth - count * np.log1p(STAKES * mean))) - goal
 
     if surplus(0.0) <= 0:
         return 0.0

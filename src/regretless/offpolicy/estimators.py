@@ -53,15 +53,15 @@ class Intervals:
         # Rewards and misses are both at least 0 whatever the weights, so bounding each from below
         # needs no largest weight. It stays valid where the log never plays the target's arm.
         self._evidence = np.array(
-            [betting.winnings(weights * rewards), betting.winnings(weights * (1 - rewards))]
+            [betting.log_wealth(weights * rewards), betting.log_wealth(weights * (1 - rewards))]
         )
         self._count, self._largest, self._level = len(weights), largest, level
 
     def plain(self) -> tuple[float, float]:
         return betting.interval(self._evidence, self._count, 0.0, 1.0, self._level)
 
-    def sharpened(self, outcomes: Vector) -> tuple[float, float]:
-        """Cut `plain` down with `outcomes`, each a prediction plus a weighted error."""
+    def tightened(self, outcomes: Vector) -> tuple[float, float]:
+        """Intersect `plain` with an interval from `outcomes`: predictions plus weighted errors."""
         if self._largest > betting.WIDEST:
             return self.plain()
         level = (1 + self._level) / 2  # The two intervals share the risk.
@@ -85,9 +85,13 @@ def played_predictions(played: Indices, rewards: Vector, overall: Vector) -> Vec
 
 
 def mixed_predictions(
-    spreads: Vector, spread: Indices, played: Indices, rewards: Vector, overall: Vector
+    distributions: Vector,
+    distribution_of_row: Indices,
+    played: Indices,
+    rewards: Vector,
+    overall: Vector,
 ) -> Vector:
-    """For each row, every arm's prediction, weighted by that row's one of `spreads`."""
+    """For each row, every arm's prediction, weighted by that row's one of `distributions`."""
     # A prediction is own + share · overall, and a row changes those two for its arm alone.
     total, rows = _earlier_by_arm(played, rewards)
     own = (total + rewards) / (rows + 1) - total / rows
@@ -97,13 +101,16 @@ def mixed_predictions(
         return _before(weights * own) + _before(weights * share) * overall
 
     # Each term takes a pass over the log, so sum whichever way has fewer.
-    mixed, arms = spreads.sum(axis=1)[spread] * overall, np.flatnonzero(spreads.any(axis=0))
-    if len(spreads) < len(arms):
-        for place, chances in enumerate(spreads):
-            mixed += (spread == place) * change(chances[played])
+    mixed, arms = (
+        distributions.sum(axis=1)[distribution_of_row] * overall,
+        np.flatnonzero(distributions.any(axis=0)),
+    )
+    if len(distributions) < len(arms):
+        for place, chances in enumerate(distributions):
+            mixed += (distribution_of_row == place) * change(chances[played])
     else:
         for arm in arms:
-            mixed += spreads[spread, arm] * change(played == arm)
+            mixed += distributions[distribution_of_row, arm] * change(played == arm)
     return np.asarray(mixed)
 
 
@@ -127,16 +134,16 @@ def gain_interval(
     return lower, upper
 
 
-def sharpened_gain_interval(
+def tightened_gain_interval(
     weights: Vector, rewards: Vector, baseline: Vector, largest: float, level: float
 ) -> tuple[float, float]:
-    """Cut `gain_interval` down with one that is narrow where the target is close to the log."""
+    """Intersect `gain_interval` with one that is narrow where the target is close to the log."""
     level = (1 + level) / 2  # The two intervals share the risk.
     # With a baseline of 0 no outcome is under -1, and with one of 1 none is over 1.
     evidence = np.array(
         [
-            betting.winnings(1 + gains(weights, rewards, 0.0)),
-            betting.winnings(1 - gains(weights, rewards, 1.0)),
+            betting.log_wealth(1 + gains(weights, rewards, 0.0)),
+            betting.log_wealth(1 - gains(weights, rewards, 1.0)),
         ]
     )
     first = betting.interval(evidence, len(rewards), -1.0, 1.0, level)

@@ -1,6 +1,5 @@
 """From a log and a policy to estimates, intervals and warnings."""
 
-import dataclasses
 import math
 import os
 from collections.abc import Sequence
@@ -14,9 +13,10 @@ from regretless.core.errors import InputError, quoted
 from regretless.core.figures import figure
 from regretless.core.protocol import Vector
 from regretless.core.specs import Spec, parse
-from regretless.offpolicy import betting, estimators, wording
+from regretless.offpolicy import betting, estimators
 from regretless.offpolicy.estimators import Estimate, widened
 from regretless.offpolicy.log import Log, read_log
+from regretless.offpolicy.result import Evaluation
 from regretless.offpolicy.targets import FIXED, Target
 from regretless.tables import ReadOptions, Table, as_table, read_table
 from regretless.tables.layouts.vowpal import is_vowpal, read_vowpal
@@ -26,7 +26,7 @@ FEW_ROWS = 100
 
 
 @runtime_checkable
-class Recorder(Protocol):
+class LiveExperiment(Protocol):
     """A live experiment, which knows more about its log than the rows show."""
 
     @property
@@ -36,52 +36,6 @@ class Recorder(Protocol):
     @property
     def _largest_even_weight(self) -> float: ...
     def log(self) -> pl.DataFrame: ...
-
-
-@dataclasses.dataclass(frozen=True)
-class Evaluation:
-    """What `policy` would have earned per decision.
-
-    Attributes:
-        policy: Its spec.
-        rows: How many decisions were used.
-        level: The coverage of the intervals.
-        reward_range: The range that the intervals assume.
-        estimates: By name: `ips`, `snips`, and `dr`, which is None unless the policy's
-            probability of every arm is known.
-        logged: The mean reward that the log itself earned.
-        gain: The policy's mean reward less `logged`.
-        effective_size: How many decisions made by the policy itself would tell as much.
-        floor: The least probability that the log is taken to have given any arm.
-        warnings: Why the numbers may not answer the question.
-        notes: How the log was read.
-
-    >>> import regretless as rl
-    >>> log = {"arm": ["a", "b"] * 500, "reward": [0, 1] * 500, "probability": [0.5] * 1000}
-    >>> result = rl.evaluate(log, 'always("b")')
-    >>> result.logged, result.effective_size
-    (0.5, 500.0)
-    """
-
-    policy: str
-    rows: int
-    level: float
-    estimates: dict[str, Estimate | None]
-    logged: float
-    gain: Estimate
-    effective_size: float
-    reward_range: tuple[float, float]
-    floor: float
-    warnings: list[str]
-    notes: list[str]
-
-    def __str__(self) -> str:
-        warnings = [f"Warning: {warning}" for warning in self.warnings]
-        return "\n".join([*wording.findings(self), *warnings, *self.notes])
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `regretless evaluate --json` prints."""
-        return dataclasses.asdict(self) | {"reward_range": list(self.reward_range)}
 
 
 def evaluate(
@@ -125,10 +79,11 @@ def evaluate(
             "own, put its probability of each logged arm in a column, and pass 'column(\"name\")'."
         )
     spec, level = parse(policy), checks.number("level", level, least=0.5, most=0.999999)
-    largest, as_on_page = None, False
-    if isinstance(log, Recorder):
-        if as_on_page := spec == Spec("uniform"):
-            largest = log._largest_even_weight  # So that the gain is that on the experiment's page.
+    largest, matches_live_summary = None, False
+    if isinstance(log, LiveExperiment):
+        # The gain over an even split must be the one on the experiment's page.
+        if matches_live_summary := spec == Spec("uniform"):
+            largest = log._largest_even_weight
         reward_range = log.reward_range if reward_range is None else reward_range
         log, floor = log.log(), log.floor if floor is None else floor
         if log.is_empty():
@@ -149,9 +104,9 @@ def evaluate(
         )
     weights = target.chances / target.log.probabilities
     largest = largest or target.most / floor
-    if not (sound := _average_one(weights, largest)):
+    if not (is_plausible := _could_average_one(weights, largest)):
         largest = math.inf  # Only the intervals that need no largest weight still hold.
-    estimates, gain = _estimates(target, weights, limits, largest, level, as_on_page)
+    estimates, gain = _estimates(target, weights, limits, largest, level, matches_live_summary)
     return Evaluation(
         policy=str(spec),
         rows=len(weights),
@@ -162,7 +117,7 @@ def evaluate(
         effective_size=estimators.effective_size(weights),
         reward_range=limits,
         floor=floor,
-        warnings=[*_doubts(weights, sound), *target.warnings, *warnings],
+        warnings=[*_reliability_warnings(weights, is_plausible), *target.warnings, *warnings],
         notes=[] if decisions.from_experiment else table.notes,
     )
 
@@ -213,7 +168,7 @@ def _estimates(
     limits: tuple[float, float],
     largest: float,
     level: float,
-    as_on_page: bool,
+    matches_live_summary: bool,
 ) -> tuple[dict[str, Estimate | None], Estimate]:
     if not weights.any():
         return {"ips": Estimate(), "snips": Estimate(), "dr": None}, Estimate()
@@ -225,22 +180,24 @@ def _estimates(
         return widened(value, *(low + span * bound for bound in bounds))
 
     total, own = float(np.sum(weights * log.rewards)), estimators.earlier_mean(rewards, weights)
-    snips = estimate(total / weights.sum(), intervals.sharpened(own + weights * (rewards - own)))
+    snips = estimate(total / weights.sum(), intervals.tightened(own + weights * (rewards - own)))
     overall, robust = estimators.earlier_mean(rewards, np.ones(len(rewards))), None
     if (expected := target.expected(rewards, overall)) is not None:
         errors = rewards - estimators.played_predictions(log.played, rewards, overall)
         outcomes = expected + weights * errors
-        robust = estimate(low + span * outcomes.mean(), intervals.sharpened(outcomes))
+        robust = estimate(low + span * outcomes.mean(), intervals.tightened(outcomes))
     lower, upper = -1.0, 1.0
     if math.isfinite(largest):
-        interval = estimators.gain_interval if as_on_page else estimators.sharpened_gain_interval
+        interval = (
+            estimators.gain_interval if matches_live_summary else estimators.tightened_gain_interval
+        )
         lower, upper = interval(weights, rewards, overall, largest, level)
     gain = widened(total / weights.sum() - log.rewards.mean(), span * lower, span * upper)
     ips = estimate(total / len(weights), intervals.plain())
     return {"ips": ips, "snips": snips, "dr": robust}, gain
 
 
-def _average_one(weights: Vector, largest: float) -> bool:
+def _could_average_one(weights: Vector, largest: float) -> bool:
     """Whether the weights could have a mean of 1, as they do if the log is what it claims."""
     if largest > betting.WIDEST:
         return True
@@ -249,20 +206,20 @@ def _average_one(weights: Vector, largest: float) -> bool:
     return lower - 1e-3 <= 1 <= upper + 1e-3  # Logged probabilities are often rounded.
 
 
-def _doubts(weights: Vector, sound: bool) -> list[str]:
+def _reliability_warnings(weights: Vector, is_plausible: bool) -> list[str]:
     """Why the log may be unable to answer."""
     if not weights.any():
         return ["Not supported by this log: it never does what that policy would do."]
-    doubts, size = [], estimators.effective_size(weights)
+    warnings, size = [], estimators.effective_size(weights)
     if size < FEW_ROWS:
-        doubts.append(
+        warnings.append(
             f"Too little evidence: for this policy the {len(weights):,} decisions are worth only "
             f"{figure(size, 3)}. Trust the intervals, not the estimates."
         )
-    if not sound:
-        doubts.append(
+    if not is_plausible:
+        warnings.append(
             f"The importance weights average {figure(weights.mean(), 3)}, not 1. Either the log "
             "rules out some of this policy's choices, or rows are missing, or its probabilities "
             "are wrong. No estimate here can be trusted."
         )
-    return doubts
+    return warnings

@@ -23,8 +23,8 @@ def find(spec: Spec, others: Iterable[str] = ()) -> type[Learner[Any]]:
 
 def bandit(spec: Spec, arms: Sequence[str], **options: Any) -> Bandit:
     kind = find(spec)
-    told = spec.arguments or "features" in {*spec.options, *options}
-    if issubclass(kind, ContextualBandit) and not told:
+    has_features = spec.arguments or "features" in {*spec.options, *options}
+    if issubclass(kind, ContextualBandit) and not has_features:
         raise InputError(
             f"{spec.name} needs the context's features. For a number and a category, write "
             f'{spec.name}(features=["age", ["os", "ios", "android"]]).'

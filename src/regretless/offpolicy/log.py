@@ -27,23 +27,23 @@ class Log:
     played: Indices
     rewards: Vector
     probabilities: Vector
-    menus: NDArray[np.bool_]
+    eligible_sets: NDArray[np.bool_]
     """Each distinct set of eligible arms, as a mask over `arms`."""
-    menu: Indices
-    """Which of `menus` each decision chose from."""
+    set_of_row: Indices
+    """Which of `eligible_sets` each decision chose from."""
 
     @property
     def from_experiment(self) -> bool:
         return EXPERIMENT_COLUMNS.issubset(self.table.columns)
 
     def only(self, keep: NDArray[np.bool_]) -> "Log":
-        per_row = ("rows", "played", "rewards", "probabilities", "menu")
+        per_row = ("rows", "played", "rewards", "probabilities", "set_of_row")
         return dataclasses.replace(self, **{name: getattr(self, name)[keep] for name in per_row})
 
-    def check(self, fine: NDArray[np.bool_], values: Vector, column: str, rule: str) -> None:
-        """Refuse the first row that is not `fine`."""
-        if not fine.all():
-            first = int(fine.argmin())
+    def check(self, valid: NDArray[np.bool_], values: Vector, column: str, rule: str) -> None:
+        """Refuse the first row that is not `valid`."""
+        if not valid.all():
+            first = int(valid.argmin())
             found = "an empty cell" if np.isnan(values[first]) else f"{values[first]:g}"
             raise self.table.error(int(self.rows[first]), column, f"{rule}, not {found}")
 
@@ -55,14 +55,14 @@ def read_log(table: Table, arm: str, reward: str, probability: str, warnings: li
         raise InputError("The arm, the reward and the probability must be three different columns.")
     names = _as_text(table.labels(arm))
     arms = names.unique(maintain_order=True).to_list()
-    menus, menu = np.ones((1, len(arms)), np.bool_), np.zeros(table.height, np.int64)
+    eligible_sets, set_of_row = np.ones((1, len(arms)), np.bool_), np.zeros(table.height, np.int64)
     played = names.cast(pl.Enum(arms)).to_physical().to_numpy().astype(np.int64)
     columns = (table.numbers(reward), table.numbers(probability))
-    log = Log(table, np.arange(table.height), arms, played, *columns, menus, menu)
+    log = Log(table, np.arange(table.height), arms, played, *columns, eligible_sets, set_of_row)
     usable = (log.probabilities >= LEAST_PROBABILITY) & (log.probabilities <= 1)
     log.check(usable, log.probabilities, probability, "a probability must be above 0 and at most 1")
     if log.from_experiment:
-        log = _settled(_with_menus(log), warnings)
+        log = _settled(_with_eligible_sets(log), warnings)
     missing = np.isnan(log.rewards)
     if missing.all():
         raise table.error(None, reward, "no decision has its reward yet")
@@ -89,16 +89,16 @@ def _as_text(labels: pl.Series) -> pl.Series:
     return labels.cast(pl.String)
 
 
-def _with_menus(log: Log) -> Log:
+def _with_eligible_sets(log: Log) -> Log:
     cells = log.table.labels("eligible").cast(pl.String)
     firsts = cells.arg_unique().to_list()
     offered = [from_json(log.table, row, "eligible", cells[row], list) for row in firsts]
-    arms = list(dict.fromkeys([*log.arms, *(str(arm) for menu in offered for arm in menu)]))
-    menus = np.array([np.isin(arms, list(map(str, menu))) for menu in offered])
-    menu = cells.cast(pl.Enum(cells.gather(firsts))).to_physical().to_numpy().astype(np.int64)
-    if not (among := menus[menu, log.played]).all():
+    arms = list(dict.fromkeys([*log.arms, *(str(arm) for eligible in offered for arm in eligible)]))
+    eligible_sets = np.array([np.isin(arms, list(map(str, eligible))) for eligible in offered])
+    set_of_row = cells.cast(pl.Enum(cells.gather(firsts))).to_physical().to_numpy().astype(np.int64)
+    if not (among := eligible_sets[set_of_row, log.played]).all():
         raise log.table.error(int(among.argmin()), "eligible", "the arm played is not among these")
-    return dataclasses.replace(log, arms=arms, menus=menus, menu=menu)
+    return dataclasses.replace(log, arms=arms, eligible_sets=eligible_sets, set_of_row=set_of_row)
 
 
 def _settled(log: Log, warnings: list[str]) -> Log:

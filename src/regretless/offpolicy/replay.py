@@ -36,42 +36,45 @@ def replayed(
     count, contextual = len(log.rows), learner.context_width > 0
     if contextual and count * len(log.arms) > MOST_CELLS:
         raise InputError(f"To replay that learner, rows times arms must be under {MOST_CELLS:,}.")
-    menus = [[log.arms[k] for k in np.flatnonzero(mask)] for mask in log.menus]
-    bars = np.random.default_rng(seed).random(count) * log.probabilities / floor
-    spreads: list[np.ndarray] = []
-    spread, learned = np.empty(count, np.int64), 0
-    current: dict[int, int] = {}  # For each menu, the spread that the learner now gives it.
-    for row, (menu, arm) in enumerate(zip(log.menu.tolist(), log.played.tolist(), strict=True)):
-        if contextual or menu not in current:
+    eligible_sets = [[log.arms[k] for k in np.flatnonzero(mask)] for mask in log.eligible_sets]
+    thresholds = np.random.default_rng(seed).random(count) * log.probabilities / floor
+    distributions: list[np.ndarray] = []
+    distribution_of_row, learned = np.empty(count, np.int64), 0
+    current: dict[int, int] = {}  # Each eligible set's place in `distributions`.
+    decisions = zip(log.set_of_row.tolist(), log.played.tolist(), strict=True)
+    for row, (offered, arm) in enumerate(decisions):
+        if contextual or offered not in current:
             try:
-                by_arm = learner.probabilities(context_of(row), eligible=menus[menu])
+                by_arm = learner.probabilities(context_of(row), eligible=eligible_sets[offered])
             except InputError as error:
                 raise log.table.error(int(log.rows[row]), None, str(error)) from None
-            current[menu] = len(spreads)
-            spreads.append(np.fromiter(by_arm.values(), np.float64))
-        spread[row] = current[menu]
-        if bars[row] < (chance := spreads[current[menu]][arm]):
+            current[offered] = len(distributions)
+            distributions.append(np.fromiter(by_arm.values(), np.float64))
+        distribution_of_row[row] = current[offered]
+        if thresholds[row] < (chance := distributions[current[offered]][arm]):
             learner.learn_logged(
                 log.arms[arm],
                 reward=log.rewards[row],
                 probability=min(chance, 1.0),
                 context=context_of(row),
-                eligible=menus[menu],
+                eligible=eligible_sets[offered],
             )
             current.clear()
             learned += 1
-    table = np.array(spreads)
+    table = np.array(distributions)
     horizon = (
         f"The learner could learn from {learned:,} of the {count:,} decisions, so this is its mean "
         f"reward over its first {learned:,} rounds."
     )
-    return Target(log, table[spread, log.played], 1.0, table, spread, [horizon])
+    return Target(
+        log, table[distribution_of_row, log.played], 1.0, table, distribution_of_row, [horizon]
+    )
 
 
 def _prepared(
     log: Log, spec: Spec, reward_range: tuple[float, float], columns: Sequence[str]
 ) -> tuple[Bandit, Callable[[int], Any]]:
-    """A learner told what its spec leaves out of the log's range and features; rows' contexts."""
+    """The learner, with the log's range and features as defaults, and each row's context."""
     try:
         takes = inspect.signature(find(spec, FIXED)).parameters
     except InputError:

@@ -22,31 +22,35 @@ class Target:
     """The probability that it gives to each decision's arm."""
     most: float
     """The most that it gives to any arm."""
-    spreads: Vector | None
+    distributions: Vector | None
     """Rows that each hold its probability of every arm; None if that is unknown."""
-    spread: Indices | None = None
-    """Which of `spreads` it uses in each decision."""
+    distribution_of_row: Indices | None = None
+    """Which of `distributions` it uses in each decision."""
     warnings: Sequence[str] = ()
 
     def expected(self, rewards: Vector, overall: Vector) -> Vector | None:
         """Its reward in each decision, as predicted from earlier ones."""
-        if self.spreads is None or self.spread is None:
+        if self.distributions is None or self.distribution_of_row is None:
             return None
-        return mixed_predictions(self.spreads, self.spread, self.log.played, rewards, overall)
+        return mixed_predictions(
+            self.distributions, self.distribution_of_row, self.log.played, rewards, overall
+        )
 
 
 def uniform(log: Log, arms: int | None = None) -> Target:
     """An even split over the eligible arms, or over `arms` if the log does not show them all."""
-    sizes = log.menus.sum(axis=1, keepdims=True)
+    sizes = log.eligible_sets.sum(axis=1, keepdims=True)
     if arms is not None:
         count = checks.whole_number("The number of arms", arms, least=len(log.arms))
         if count > len(log.arms):
             chances = np.full(len(log.rows), 1 / count)
             unseen = f"The log never plays {count - len(log.arms):,} of the {count:,} arms."
             return Target(log, chances, 1 / count, None, warnings=[unseen])
-    spreads = log.menus / sizes
-    most = float(spreads.max(axis=1)[log.menu].max())
-    return Target(log, spreads[log.menu, log.played], most, spreads, log.menu)
+    distributions = log.eligible_sets / sizes
+    most = float(distributions.max(axis=1)[log.set_of_row].max())
+    return Target(
+        log, distributions[log.set_of_row, log.played], most, distributions, log.set_of_row
+    )
 
 
 def always(log: Log, arm: object) -> Target:
@@ -57,12 +61,12 @@ def always(log: Log, arm: object) -> Target:
         played = [log.arms[k] for k in np.unique(log.played)]
         never = f"It has no reward for the arm {quoted(name)}. {suggestion(name, played)}"
         return Target(log, np.zeros(len(log.rows)), 1.0, None, warnings=[never])
-    offered = log.menus[log.menu, place]
+    offered = log.eligible_sets[log.set_of_row, place]
     left_out = counted(int((~offered).sum()), "decision")
     notes = [] if offered.all() else [f"Left out {left_out} in which that arm was not eligible."]
-    log, spreads = log.only(offered), np.eye(1, len(log.arms), place)
+    log, distributions = log.only(offered), np.eye(1, len(log.arms), place)
     chances = (log.played == place).astype(np.float64)
-    return Target(log, chances, 1.0, spreads, np.zeros(len(log.rows), np.int64), notes)
+    return Target(log, chances, 1.0, distributions, np.zeros(len(log.rows), np.int64), notes)
 
 
 def column(log: Log, name: object) -> Target:

@@ -28,8 +28,8 @@ def serve(
         shown = f"[{host}]" if ":" in host else host
         listener.listen()
         announce(f"http://{shown}:{listener.getsockname()[1]}")
-        for chore in (_keep_settling, _keep_compiling):
-            threading.Thread(target=chore, args=(store, stop), daemon=True).start()
+        for task in (_keep_settling, _keep_compiling):
+            threading.Thread(target=task, args=(store, stop), daemon=True).start()
         try:
             uvicorn.Server(config).run([listener])
         finally:
@@ -68,7 +68,7 @@ def _keep_compiling(store: Store, stop: threading.Event) -> None:
         with contextlib.suppress(Unavailable):  # Requests report an outage.
             for name in set(store) - done:
                 with contextlib.suppress(InputError):  # Its own requests report that.
-                    store[name]._ledger.policy.compile()
+                    store[name]._repository.policy.compile()
                     done.add(name)
 
 
@@ -79,5 +79,5 @@ def _keep_settling(store: Store, stop: threading.Event) -> None:
             for name in store:
                 try:
                     store[name].settle()
-                except (InputError, Unavailable) as error:  # The others may be sound.
+                except (InputError, Unavailable) as error:  # The other experiments may be intact.
                     _log.warning("Experiment %r: %s", name, error)

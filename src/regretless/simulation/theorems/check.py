@@ -99,7 +99,7 @@ def uniform_regret(losses: Vector) -> Vector:
 
 
 def alternating_losses(rounds: int, actions: int) -> Vector:
-    """Losses that defeat both extremes: two good actions lead in turn, and the rest always lose."""
+    """The trap of docs/theory.md: two good actions lead in turn, and the rest always lose."""
     losses = np.ones((rounds, actions))
     losses[:, :2] = np.eye(2)[np.arange(rounds) % 2]
     losses[0, 0] = 0.5

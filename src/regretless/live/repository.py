@@ -31,8 +31,10 @@ BATCH = 500
 
 Row = sa.Row[*tuple[Any, ...]]
 _e, _d = experiments.c, decisions.c
-_OURS, _BY_ID = _d.experiment == given("of"), _d.id == given("named")
-_LESSON = _d["serial", "arm", "probability", "eligible", "context", "reward", "late", "learned"]
+_OF_EXPERIMENT, _BY_ID = _d.experiment == given("of"), _d.id == given("named")
+_FOR_LEARNING = _d[
+    "serial", "arm", "probability", "eligible", "context", "reward", "late", "learned"
+]
 
 _IS_NEW = _e.version != given("seen")
 _CURRENT = sa.select(
@@ -41,18 +43,18 @@ _CURRENT = sa.select(
 _LOCK = _CURRENT.with_for_update()
 _ADVANCE = experiments.update().where(_e.key == given("of")).values(version=_e.version + 1)
 
-_FIND = sa.select(decisions).where(_OURS, _BY_ID)
-_UNREWARDED = decisions.update().where(_OURS, _BY_ID, _d.reward.is_(None))
+_FIND = sa.select(decisions).where(_OF_EXPERIMENT, _BY_ID)
+_UNREWARDED = decisions.update().where(_OF_EXPERIMENT, _BY_ID, _d.reward.is_(None))
 _REWARD_AND_LEARN = _UNREWARDED.values(
     late=False, uncounted=_d.uncounted + REWARDED + LEARNED
-).returning(*_LESSON)
+).returning(*_FOR_LEARNING)
 _REWARD_AND_WAIT = _UNREWARDED.values(
     late=sa.or_(_d.due.is_(None), _d.due <= given("now")), uncounted=_d.uncounted + REWARDED
 ).returning(_d.late)
 
 _DUE = (
-    sa.select(*_LESSON)
-    .where(_OURS, IS_WAITING, _d.due <= given("now"))
+    sa.select(*_FOR_LEARNING)
+    .where(_OF_EXPERIMENT, IS_WAITING, _d.due <= given("now"))
     .order_by(_d.due, _d.serial)
     .limit(BATCH)
     .with_for_update()
@@ -66,7 +68,7 @@ _UNCOUNTED = (
     sa.select(
         *_d["serial", "time", "arm", "probability", "eligible", "reward", "late", "uncounted"]
     )
-    .where(_OURS, IS_UNCOUNTED)
+    .where(_OF_EXPERIMENT, IS_UNCOUNTED)
     .order_by(_d.time, _d.serial)
     .limit(BATCH)
     .with_for_update()
@@ -76,11 +78,11 @@ _COUNTED = (
 )
 _TALLY = sa.select(tallies.c.tally).where(tallies.c.experiment == given("of"))
 _SAVE_TALLY = tallies.update().where(tallies.c.experiment == given("of"))
-_FIRST_DUE = sa.select(_d.due).where(_OURS, IS_WAITING).order_by(_d.due).limit(1)
-_FIRST_UNCOUNTED = sa.select(_d.time).where(_OURS, IS_UNCOUNTED).order_by(_d.time).limit(1)
+_FIRST_DUE = sa.select(_d.due).where(_OF_EXPERIMENT, IS_WAITING).order_by(_d.due).limit(1)
+_FIRST_UNCOUNTED = sa.select(_d.time).where(_OF_EXPERIMENT, IS_UNCOUNTED).order_by(_d.time).limit(1)
 
 
-class Ledger:
+class Repository:
     def __init__(self, database: Database, row: Row) -> None:
         self.database, self.settings = database, Settings.loaded(row.settings)
         self._snapshot = Snapshot(row.version, row.learned, row.arms, row.state)
@@ -89,7 +91,7 @@ class Ledger:
         self._insert = database.insert_new(decisions).returning(_d.serial)
 
     def current(self, connection: sa.Connection, *, lock: bool = False) -> Snapshot:
-        """The newest committed state. It is fetched only if it is not the one at hand."""
+        """The newest committed state. It is fetched only if the cached one is out of date."""
         snapshot = self._snapshot
         asked = {"of": self._key, "seen": snapshot.version}
         row = connection.execute(_LOCK if lock else _CURRENT, asked).one()
@@ -102,7 +104,7 @@ class Ledger:
 
     def append(self, connection: sa.Connection, decision: dict[str, Any]) -> bool:
         """Commit a decision, unless its id is taken."""
-        with self.database.turn():
+        with self.database.write_lock():
             return bool(
                 connection.execute(self._insert, {"experiment": self._key, **decision}).all()
             )
@@ -112,7 +114,7 @@ class Ledger:
         time = records.now()
         values = {"of": self._key, "named": decision_id, "reward": reward, "reward_time": time}
         if self.settings.wait is not None:
-            with self.database.connect() as connection, self.database.turn():
+            with self.database.connect() as connection, self.database.write_lock():
                 return connection.execute(_REWARD_AND_WAIT, values | {"now": time}).one_or_none()
         with self.database.transaction() as connection:
             snapshot = self.current(connection, lock=True)
@@ -156,11 +158,13 @@ class Ledger:
         return snapshot, Tally.loaded(written, len(snapshot.arms))
 
     def rows(self, connection: sa.Connection) -> sa.Result[*tuple[Any, ...]]:
-        return connection.execute(sa.select(decisions).where(_OURS).order_by(_d.serial), self._of)
+        return connection.execute(
+            sa.select(decisions).where(_OF_EXPERIMENT).order_by(_d.serial), self._of
+        )
 
-    def lessons(self, connection: sa.Connection, snapshot: Snapshot) -> Iterator[Row]:
+    def learned_rows(self, connection: sa.Connection, snapshot: Snapshot) -> Iterator[Row]:
         """The decisions that a snapshot has learned, in the order in which it learned them."""
-        learned = sa.select(*_LESSON).where(_OURS, _d.learned <= snapshot.learned)
+        learned = sa.select(*_FOR_LEARNING).where(_OF_EXPERIMENT, _d.learned <= snapshot.learned)
         return iter(connection.execute(learned.order_by(_d.learned), self._of))
 
     def _learn(self, connection: sa.Connection, snapshot: Snapshot, rows: Sequence[Row]) -> None:
