@@ -9,10 +9,11 @@ from benchmarks.timing import Ratio, fastest, markdown, speed
 from regretless.core.state import packed
 from regretless.experts.building import build_blend
 from regretless.experts.protocol import VALUE
+from regretless.forecast.engine.grouping import by_track
+from regretless.forecast.engine.replay import Data, replay
+from regretless.forecast.engine.schedule import schedule_of
+from regretless.forecast.inputs.rows import Rows
 from regretless.forecast.options import Options
-from regretless.forecast.replay import replay
-from regretless.forecast.rows import Rows
-from regretless.forecast.schedule import plan
 from regretless.losses.named import parse_loss
 
 
@@ -69,12 +70,14 @@ def replaying(rule, forecasts, outcomes, series=1, threads=1):
     index = pl.DataFrame(
         {"time": np.arange(rows, dtype=float), "series": np.arange(rows) * series // rows}
     )
-    schedule = plan(Rows(index, forecasts), Options())
+    groups = by_track(schedule_of(Rows(index, forecasts), Options()))
     blend, fresh = packed(build_blend(rule, [str(k) for k in range(experts)], parse_loss("square")))
 
     def job():
         buffers = np.tile(fresh, (series, 1))
-        replayed = replay(blend, buffers, schedule, forecasts, outcomes, [VALUE], threads=threads)
+        replayed = replay(
+            blend, buffers, groups, Data(forecasts, outcomes), [VALUE], threads=threads
+        )
         return replayed.recorded[0]
 
     return job
@@ -144,6 +147,18 @@ def measure_steps(rounds=20_000, experts=10):
     yield speed(work, mine, theirs, "River's `EWARegressor`", rounds, at_least=7)
 
 
+def measure_whole_call(rows=1_000_000):
+    forecasts, outcomes = problem(rows, 10)
+    frame, tenth = pl.DataFrame(forecasts).with_columns(y=outcomes), slice(rows // 10)
+    ours, plain = fastest(
+        lambda: rl.combine(frame, "y", rule="mlpol").forecast,
+        lambda: numpy_mlpol(forecasts[tenth], outcomes[tenth]),
+        repeats=5,
+    )
+    work = "All of `rl.combine(frame).forecast`, MLpol, a million rows"
+    yield speed(work, ours, 10 * plain, "a NumPy loop", rows, at_least=60)
+
+
 def measure_auto(rows=1_000_000):
     data = problem(rows, 10)
     auto, fused = fastest(replaying("auto", *data), lambda: fused_mlpol(*data), repeats=3)
@@ -154,7 +169,13 @@ def measure_auto(rows=1_000_000):
 
 
 def measure():
-    return [*measure_replay(10), *measure_replay(100), *measure_auto(), *measure_steps()]
+    return [
+        *measure_replay(10),
+        *measure_replay(100),
+        *measure_auto(),
+        *measure_whole_call(),
+        *measure_steps(),
+    ]
 
 
 if __name__ == "__main__":

@@ -89,10 +89,17 @@ def names(module: str) -> list[Name]:
     imported = importlib.import_module(module)
     values = {name: getattr(imported, name) for name in sorted(imported.__all__, key=str.lower)}
     return [
-        Name(f"{module}.{name}", value, _sources()[f"{value.__module__}.{value.__qualname__}"])
+        Name(f"{module}.{name}", value, _source_of(value))
         for name, value in values.items()
         if not inspect.ismodule(value)
     ]
+
+
+def _source_of(value) -> griffe.Object:
+    source = _sources()[f"{value.__module__}.{value.__qualname__}"]
+    if inspect.isfunction(value) and source.docstring:
+        source.docstring.value = inspect.getdoc(value)  # `combine` adds its options to its own.
+    return source
 
 
 @functools.cache

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from regretless import bandits, convex, experts, meta, simulation
     from regretless import live as live
     from regretless.experts.forecaster import Forecast
+    from regretless.forecast.combine import combine
     from regretless.forecast.combiner import Combiner
-    from regretless.forecast.combining import combine
     from regretless.forecast.result import Combination
     from regretless.loading import load
     from regretless.offpolicy import Estimate, Evaluation, evaluate

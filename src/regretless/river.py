@@ -1,5 +1,6 @@
 """A River regressor that combines River regressors."""
 
+import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
@@ -71,6 +72,12 @@ class CombinedRegressor(base.Regressor):
         """The weighted prediction, or None if every model sleeps."""
         value = self._combiner.predict(self._predictions(x, params)).value
         return None if math.isnan(value) else value
+
+    @property
+    def _raw_memory_usage(self) -> int:
+        """That of a copy: River would follow a learner that has run into the compiler's objects."""
+        measure: Any = base.Regressor._raw_memory_usage
+        return int(measure.fget(copy.deepcopy(self)))
 
     def learn_one(self, x: dict[Any, Any], y: Any, **params: Any) -> None:
         """Update the weights, and then train every model."""

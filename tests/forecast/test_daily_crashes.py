@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's si
 KILLED_AT_EACH_STEP = """
 import os, shutil, signal, sys, zipfile
 import filelock, rich.table
-import regretless.forecast.combining, regretless.forecast.daily, regretless.forecast.summary
+import regretless.forecast.combine, regretless.forecast.runners.daily.run
 from regretless.cli.main import main
 
 def die_at(step):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import regretless as rl
 from benchmarks.accuracy import flu_pinball, suite_tables
-from regretless.forecast import replay
+from regretless.forecast.engine import replay
 from tests.samples import daily_table, nixtla_table, panel, sample, with_levels
 
 

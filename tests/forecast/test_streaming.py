@@ -8,8 +8,10 @@ import polars as pl
 import pytest
 
 import regretless as rl
-from regretless.forecast import large, pieces, streaming
-from regretless.forecast.rows import Rows
+from regretless.forecast.engine import state
+from regretless.forecast.inputs import chunks
+from regretless.forecast.inputs.rows import Rows
+from regretless.forecast.runners import choose
 from regretless.tables import Table
 from tests.forecast.comparing import assert_same_as_whole
 from tests.samples import daily_table, nixtla_table, panel, with_horizons, with_levels
@@ -19,8 +21,8 @@ STREAM = {"stream": True}
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(pieces, "BATCH_CELLS", 0)
-    monkeypatch.setattr(pieces, "_LEAST_ROWS", 7)
+    monkeypatch.setattr(chunks, "BATCH_CELLS", 0)
+    monkeypatch.setattr(chunks, "_LEAST_ROWS", 7)
 
 
 @pytest.fixture
@@ -83,16 +85,16 @@ def test_batches_give_the_results_of_the_whole_table(case, saved, tmp_path):
 
 def test_what_is_held_between_batches_does_not_grow(saved, tmp_path, monkeypatch):
     """The collector counts objects, not bytes, so a batch must be freed without its help."""
-    sizes, alive, issue = [], [], streaming.issue
+    sizes, alive, issue = [], [], state.issue
 
-    def watched(rows, *arguments, **options):
-        sizes.append(len(rows))
+    def watched(schedule, *arguments, **options):
+        sizes.append(len(schedule.rows))
         alive.append(sum(isinstance(kept, Rows | Table) for kept in gc.get_objects(0)))
-        return issue(rows, *arguments, **options)
+        return issue(schedule, *arguments, **options)
 
     source, files = saved(with_gaps(daily_table(150))), {"out": tmp_path / "out.parquet"}
     rl.combine(source, "y", rule="mlpol", **STREAM)
-    monkeypatch.setattr(streaming, "issue", watched)
+    monkeypatch.setattr(state, "issue", watched)
     gc.collect()
     gc.disable()
     try:
@@ -164,7 +166,7 @@ def test_the_command_streams_a_large_table_unless_it_is_out_of_order(saved, comm
 
     shuffled = pl.concat([ONE[:30], ONE[30:].reverse()])
     small = run(shuffled)
-    monkeypatch.setattr(large, "LARGE_CELLS", 100)
+    monkeypatch.setattr(choose, "LARGE_CELLS", 100)
     assert "read in batches" in run(ONE).err
     assert "Reading the whole table into memory" in (again := run(shuffled)).err
     assert again.out == small.out

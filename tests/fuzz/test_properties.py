@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import regretless as rl
 from regretless.core.specs import Spec, parse
-from regretless.forecast import pieces
+from regretless.forecast.inputs import chunks
 from regretless.tables import write_tables
 from tests.forecast.comparing import assert_same_as_whole
 from tests.samples import sample
@@ -112,7 +112,7 @@ def test_a_daily_run_in_any_split_is_the_backtest(table, options, grown, data):
 @settings(max_examples=6 * EFFORT)
 @given(panels(), schedules, st.integers(1, 9))
 def test_a_table_streamed_in_any_batches_is_the_whole(table, options, rows):
-    batches = mock.patch.multiple(pieces, BATCH_CELLS=0, _LEAST_ROWS=rows)
+    batches = mock.patch.multiple(chunks, BATCH_CELLS=0, _LEAST_ROWS=rows)
     with tempfile.TemporaryDirectory() as scratch, batches:
         table.sort("day").write_parquet(path := Path(scratch, "in.parquet"), row_group_size=5)
         assert_same_as_whole(path, path.parent, {"stream": True}, series="shop", **options)

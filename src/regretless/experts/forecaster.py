@@ -14,7 +14,7 @@ from regretless.core import checks
 from regretless.core.compiling import Held, by_reference, step
 from regretless.core.errors import InputError, quoted
 from regretless.core.handle import Learner
-from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend
+from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, Row
 from regretless.losses.kernels import refuses_forecast, refuses_outcome
 from regretless.losses.named import Loss
 
@@ -28,7 +28,7 @@ class _Steps(Held):
         for forecast in forecasts:
             if refuses_forecast(loss_kind, forecast):
                 return _REFUSED
-        by_reference(blend).act(forecasts, ticket)
+        by_reference(blend).act(Row(forecasts), ticket)
         return float(ticket[VALUE])
 
     @step
@@ -37,7 +37,7 @@ class _Steps(Held):
         if math.isnan(outcome) or refuses_outcome(loss_kind, outcome):
             return False
         if not math.isnan(ticket[VALUE]):
-            by_reference(blend).learn(ticket, forecasts, outcome)
+            by_reference(blend).learn(ticket, Row(forecasts), outcome)
         return True
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from regretless.core import checks
 from regretless.core.protocol import Vector
 from regretless.experts.forecaster import Forecaster
-from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, blend_layout
+from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Row, blend_layout
 from regretless.experts.sleeping import weighted_sum
 from regretless.losses.named import parse_loss
 
@@ -14,7 +14,8 @@ from regretless.losses.named import parse_loss
 class MedianState(NamedTuple):
     experts: int
 
-    def act(self, forecasts: Vector, ticket: Vector) -> None:
+    def act(self, row: Row, ticket: Vector) -> None:
+        forecasts = row.forecasts
         weights, awake = ticket[WEIGHTS:], 0
         for k in range(len(forecasts)):
             awake += 0 if math.isnan(forecasts[k]) else 1
@@ -36,7 +37,7 @@ class MedianState(NamedTuple):
         ticket[VALUE] = weighted_sum(weights, forecasts) if awake else math.nan
         ticket[OFFSET] = 0.0
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
         pass
 
     def bounds(self) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from regretless.core.protocol import SHARED, Scratch, Vector
-from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS
+from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Row
 from regretless.experts.sleeping import SleepingState, weighted_sum
 from regretless.losses.kernels import LossState
 
@@ -22,11 +22,12 @@ class MixtureState(NamedTuple):
     charging: int
     losses: Scratch
 
-    def act(self, forecasts: Vector, ticket: Vector) -> None:
-        ticket[VALUE] = self.experts.act(forecasts, ticket[WEIGHTS:])
+    def act(self, row: Row, ticket: Vector) -> None:
+        ticket[VALUE] = self.experts.act(row.forecasts, ticket[WEIGHTS:])
         ticket[OFFSET] = 0.0
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
+        forecasts = row.forecasts
         issued, played = ticket[VALUE], ticket[WEIGHTS:]
         slope = self.loss.slope(issued, outcome)
         if self.charging == TANGENT:

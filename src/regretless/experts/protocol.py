@@ -3,7 +3,7 @@
 Both are shown the experts' *advice* before they act: a number for each, NaN for one that sleeps.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from regretless.core.protocol import SHARED, State, Vector
 
@@ -30,13 +30,23 @@ class Rule(State, Protocol):
         """A proven limit on the total regret to each expert, if no round was learned late."""
 
 
+class Row(NamedTuple):
+    """All that is known of a row when it is forecast."""
+
+    forecasts: Vector
+
+    def with_forecasts(self, forecasts: Vector) -> "Row":
+        """The same row for a rule that weighs other forecasts, such as a stack's candidates."""
+        return Row(forecasts)
+
+
 class Blend(State, Protocol):
     """Turns the experts' forecasts into one: their weighted sum, plus an offset."""
 
-    def act(self, forecasts: Vector, ticket: Vector) -> None:
+    def act(self, row: Row, ticket: Vector) -> None:
         """Fill the ticket. With every expert asleep the forecast is NaN and the weights are 0."""
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
         """Take the outcome of a round in which some expert was awake."""
 
     def bounds(self) -> Vector | None:

@@ -9,7 +9,7 @@ from regretless.core import checks
 from regretless.core.errors import InputError
 from regretless.core.protocol import Cell, PerAction, PerPair, Scratch, Setting, Vector, cell
 from regretless.experts.forecaster import Forecaster
-from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, blend_layout
+from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Row, blend_layout
 from regretless.experts.sleeping import mean_of_awake, weighted_sum
 from regretless.losses.kernels import SQUARE
 from regretless.losses.named import parse_loss
@@ -36,7 +36,8 @@ class RidgeState(NamedTuple):
     row: Scratch
     penalty: float
 
-    def act(self, forecasts: Vector, ticket: Vector) -> None:
+    def act(self, row: Row, ticket: Vector) -> None:
+        forecasts = row.forecasts
         weights, awake, orphaned = ticket[WEIGHTS:], 0, 0.0
         for k in range(len(forecasts)):
             weights[k] = self.prior[k] + self.shift[k]
@@ -49,18 +50,22 @@ class RidgeState(NamedTuple):
         ticket[VALUE] = weighted_sum(weights, forecasts) if awake else math.nan
         ticket[OFFSET] = 0.0
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
-        row, experts, filler = self.row, len(forecasts), mean_of_awake(forecasts)
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
+        forecasts = row.forecasts
+        inputs, experts, filler = self.row, len(forecasts), mean_of_awake(forecasts)
         for k in range(experts):
-            row[k] = filler if math.isnan(forecasts[k]) else forecasts[k]
+            inputs[k] = filler if math.isnan(forecasts[k]) else forecasts[k]
             self.gaps[0] += math.isnan(forecasts[k])
-        residual = outcome - weighted_sum(self.prior, row)
+        residual = outcome - weighted_sum(self.prior, inputs)
         for k in range(experts):
             line = self.factor[k]
-            length = math.hypot(line[k], row[k])
-            cos, sin = line[k] / length, row[k] / length
+            length = math.hypot(line[k], inputs[k])
+            cos, sin = line[k] / length, inputs[k] / length
             for j in range(k, experts):
-                line[j], row[j] = cos * line[j] + sin * row[j], cos * row[j] - sin * line[j]
+                line[j], inputs[j] = (
+                    cos * line[j] + sin * inputs[j],
+                    cos * inputs[j] - sin * line[j],
+                )
             target = self.target[k]
             self.target[k], residual = cos * target + sin * residual, cos * residual - sin * target
         for k in range(experts - 1, -1, -1):

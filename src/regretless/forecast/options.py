@@ -1,59 +1,128 @@
-"""The options that decide which forecasts are issued, checked and in one spelling."""
+"""The options of `combine`. Each is declared once, for the command, Python and the saved state.
+
+The command builds its help from this module, so it imports nothing heavy.
+"""
 
 import dataclasses
-import datetime
 import math
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from regretless.core import checks
-from regretless.core.errors import InputError, quoted
-from regretless.core.specs import parse
-from regretless.losses.named import parse_loss
+from regretless.core.errors import InputError
+from regretless.core.files import PathLike
+from regretless.forecast import option_values as values
+from regretless.forecast.option_values import Span
 
 DEFAULT_RULE = "auto"
+COLUMNS, LEARNING, RESULTS, LARGE = "Columns", "Learning", "Results", "Large tables"
 
-Span = int | str
-"""A number of time steps, or a duration in Polars' spelling, such as "1d"."""
 
-_DURATION = re.compile(r"(\d{1,4}(y|q|mo|w|d|h|m|s)|\d{5,8}s)+", re.ASCII)
+class Declaration(NamedTuple):
+    panel: str
+    """The heading under which the command's help lists it."""
+    metavar: str | None
+    """What its help shows for the value; None for a flag."""
+    help: str
+    check: values.Check
+    """From what was given in Python to its one spelling, or an `InputError`."""
+    from_text: Any
+    """From what was typed in a command to what Python would be given."""
+
+
+def _option(
+    panel: str,
+    metavar: str | None,
+    help: str,
+    check: values.Check = values.unchanged,
+    from_text: Any = str,
+    default: Any = None,
+) -> Any:
+    declared = Declaration(panel, metavar, help, check, from_text)
+    return dataclasses.field(default=default, metadata={"declared": declared})
+
+
+def _column(help: str) -> Any:
+    return _option(COLUMNS, "COL", help, values.name)
+
+
+def _columns(help: str) -> Any:
+    return _option(COLUMNS, "COL,...", help, values.names, values.typed_list)
 
 
 @dataclass(frozen=True)
-class Options:
-    """None means not given. A daily run stores these, and so each is a value that JSON holds."""
+class _Declared:
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        """From those of `given` that are this class's own, and are not None."""
+        checks = {name: declared.check for name, declared, _ in declarations(cls)}
+        own = {name: given[name] for name in checks if given.get(name) is not None}
+        return cls(**{name: checks[name](f"--{name}", value) for name, value in own.items()})
 
-    target: str | None = None
-    time: str | None = None
-    issued: str | None = None
-    horizon: str | None = None
-    series: list[str] | None = None
-    quantile: str | None = None
-    rule: str | None = None
-    loss: str | None = None
-    prior: dict[str, float] | list[float] | None = None
-    range: list[float | None] | None = None
-    delay: Span | None = None
-    block: Span | None = None
-    pool: bool | None = None
-    interval: float | None = None
+
+@dataclass(frozen=True)
+class Options(_Declared):
+    """What decides the forecasts. None means not given. A daily run stores these as JSON."""
+
+    target: str | None = _column("The outcomes. An empty one is a row to forecast.")
+    time: str | None = _column("Orders the rows. Default: the only column of dates.")
+    issued: str | None = _column("When each forecast was made.")
+    horizon: str | None = _column("Each horizon gets its own weights.")
+    series: list[str] | None = _columns("Each series gets its own weights.")
+    quantile: str | None = _column("Quantile levels, each combined under pinball loss.")
+    rule: str | None = _option(
+        LEARNING, "SPEC", "Such as mlpol or hedge(rate=0.1). Default: auto.", values.rule
+    )
+    loss: str | None = _option(
+        LEARNING,
+        "SPEC",
+        "square (default), absolute, percentage, pinball(0.9) or log.",
+        values.loss,
+    )
+    prior: dict[str, float] | list[float] | None = _option(
+        LEARNING, "NAME=WEIGHT,...", "The experts' first weights.", values.prior, values.typed_prior
+    )
+    range: list[float | None] | None = _option(
+        LEARNING,
+        "LO,HI",
+        "The least and greatest outcome. One end may be left open.",
+        values.ends,
+        values.typed_ends,
+    )
+    delay: Span | None = _option(
+        LEARNING,
+        "N",
+        "How late outcomes arrive: a number of rows, or a duration such as 2d.",
+        values.span(least=0),
+    )
+    block: Span | None = _option(
+        LEARNING,
+        "N",
+        "How many rows are forecast at once, or a duration such as 1d.",
+        values.span(least=1),
+    )
+    pool: bool | None = _option(LEARNING, None, "Share the weights across series.", values.flag)
+    interval: float | None = _option(
+        RESULTS,
+        "LEVEL",
+        "Add bounds with this coverage, such as 0.9.",
+        values.coverage,
+        values.typed_number,
+    )
     recipe: int | None = None
     """The version of `auto`, which a daily run keeps."""
-
-    @classmethod
-    def checked(cls, **given: Any) -> "Options":
-        cleaned = {
-            name: _CLEANERS.get(name, str)(value)
-            for name, value in given.items()
-            if value is not None
-        }
-        return cls(**cleaned)
 
     def or_else(self, **defaults: Any) -> "Options":
         missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return dataclasses.replace(self, **missing)
+
+    @property
+    def columns(self) -> dict[str, str | list[str]]:
+        """The options that name columns, and were given."""
+        roles = (name for name, declared, _ in declarations(Options) if declared.panel == COLUMNS)
+        return {
+            role: getattr(self, role) for role in roles if getattr(self, role) not in (None, [])
+        }
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -61,74 +130,61 @@ class Options:
         return -math.inf if low is None else low, math.inf if high is None else high
 
 
-def names(given: str | Iterable[object]) -> list[str]:
-    """One name, or several."""
-    return [str(n) for n in given] if _is_several(given) else [str(given)]
+@dataclass(frozen=True)
+class RunOptions(_Declared):
+    """What holds for one run alone, and is never stored."""
 
-
-def is_calendar(duration: str) -> bool:
-    """Whether a duration follows the local clock, on which a day may have 23 hours."""
-    return bool(re.search("[yqowd]", duration))
-
-
-def _is_several(given: object) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str)
-
-
-def _span(flag: str, given: object, least: int) -> Span:
-    if isinstance(given, datetime.timedelta):
-        days, rest = divmod(given, datetime.timedelta(days=1))
-        given = f"{given.total_seconds():.15g}s" if rest else f"{days}d"
-    if isinstance(given, str):
-        text = given.strip().lower().replace("min", "m")
-        if _DURATION.fullmatch(text) and not re.search(r"\dM$", given.strip()):
-            if re.search("[1-9]", text):
-                return text
-            text = "0"
-        if not re.fullmatch(r"-?[0-9]{1,15}", text):
-            raise InputError(
-                f"{flag} is a number of rows or a duration such as 30m, 6h, 1d, 2w or 1mo, "
-                f"not {quoted(given)}."
-            )
-        given = int(text)
-    return checks.whole_number(flag, given, least=least)
-
-
-def _range(given: Any) -> list[float | None]:
-    ends = list(given) if _is_several(given) else []
-    if len(ends) != 2:
-        raise InputError(f"--range is a low and a high end, not {quoted(given)}.")
-    low, high = (
-        None if end is None or end == unbounded else checks.number("Each end of --range", end)
-        for end, unbounded in zip(ends, (-math.inf, math.inf), strict=True)
+    experts: list[str] | None = _columns("The forecasts. Default: all numbers with no other role.")
+    ignore: list[str] | None = _columns("Columns to leave out of that default.")
+    state: PathLike | None = _option(
+        LEARNING, "FILE", "Carry a daily run on from this file, which also keeps its options."
     )
-    if low is not None and high is not None and low >= high:
-        raise InputError(
-            f"The low end of --range must be below the high one, not {low:g},{high:g}."
-        )
-    return [low, high]
+    expire: int = _option(
+        LEARNING,
+        "N",
+        "In a daily run, wait this many rows for an outcome. Default: 1000.",
+        values.count(),
+        values.typed_number,
+        1_000,
+    )
+    redo: bool = _option(
+        LEARNING,
+        None,
+        "In a daily run, run this table in place of the last run.",
+        values.flag,
+        default=False,
+    )
+    switches: int | None = _option(
+        RESULTS,
+        "M",
+        "Compare with the best sequence of experts that switches this often.",
+        values.count(most=10_000),
+        values.typed_number,
+    )
+    out: PathLike | None = _option(RESULTS, "FILE", "Write the rows with the forecast added.")
+    weights: PathLike | None = _option(RESULTS, "FILE", "Write each row's weights.")
+    report: PathLike | None = _option(RESULTS, "FILE.html", "Write a page to read and send on.")
+    submission: PathLike | None = _option(
+        RESULTS, "TEAM-MODEL", "Write a hub's model output to this folder."
+    )
+    stream: bool | None = _option(
+        LARGE,
+        None,
+        "Read Parquet in batches. The command does so unasked if the table is large.",
+        values.flag,
+    )
+    scheduler: Any = _option(LARGE, "ADDRESS", "Spread a Parquet panel over this Dask cluster.")
+
+    def __post_init__(self) -> None:
+        if self.redo and self.state is None:
+            raise InputError("--redo takes back the last daily run; name its file with --state.")
+        if self.stream and self.scheduler is not None:
+            raise InputError("Give --stream or --scheduler, not both.")
 
 
-def _prior(given: Any) -> dict[str, float] | list[float]:
-    def weight(value: object) -> float:
-        return checks.number("Each weight of the prior", value, above=0)
-
-    if isinstance(given, Mapping) or hasattr(given, "keys"):
-        return {str(name): weight(value) for name, value in given.items()}
-    if not _is_several(given):
-        raise InputError(f"The prior is a weight for each expert, not {quoted(given)}.")
-    return [weight(value) for value in given]
-
-
-_CLEANERS: dict[str, Any] = {
-    "series": names,
-    "recipe": int,
-    "rule": lambda given: str(parse(given)),
-    "loss": lambda given: parse_loss(given).spec,
-    "prior": _prior,
-    "range": _range,
-    "delay": lambda given: _span("--delay", given, least=0),
-    "block": lambda given: _span("--block", given, least=1),
-    "pool": lambda given: checks.flag("pool", given),
-    "interval": lambda given: checks.number("--interval", given, least=0.01, most=0.9999),
-}
+def declarations(*classes: type[_Declared]) -> Iterator[tuple[str, Declaration, Any]]:
+    """The name, declaration and default of each option, by default of both classes."""
+    for options in classes or (Options, RunOptions):
+        for field in dataclasses.fields(options):
+            if field.metadata:
+                yield field.name, field.metadata["declared"], field.default

@@ -6,12 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from regretless.core.errors import InputError
-from regretless.forecast.facts import facts_of
-from regretless.forecast.outputs import Outputs
-from regretless.forecast.running import Run
-from regretless.forecast.scores import Scores
-from regretless.forecast.summary import summarise
+from regretless.forecast.output.results import results_of
+from regretless.forecast.output.run import Run
+from regretless.forecast.output.summary import Summary, summarise
 
 if TYPE_CHECKING:
     from regretless.charts import Chart
@@ -22,16 +19,10 @@ class Combination:
 
     Columns come back as the kind of object that went in (NumPy, pandas or Polars), in the input's
     order. In a daily run they hold only the rows that were new or waiting.
+    Scores are worked out when they are first read.
 
     Attributes:
         experts: The experts' names.
-        next_weights: Each expert's weight in the next forecast, if all are awake.
-        mean_loss: The mean loss of `combined`, `uniform`, `best_expert`, `best_convex`,
-            `best_linear` and, with `switches`, `best_switching`; None where undefined.
-        best_expert: The expert to which the regret is largest.
-        regret: Our total loss less that expert's, on the rows where it was awake.
-        bound: A proven limit on `regret`, or None.
-        bound_reason: Why there is no bound, or None.
 
     >>> import regretless as rl
     >>> result = rl.combine({"y": [10, 12], "gam": [10, 12], "gbm": [14, 15]}, "y", rule="mlpol")
@@ -39,31 +30,56 @@ class Combination:
     ({'gam': 1.0, 'gbm': 0.0}, 2.0)
     """
 
-    def __init__(self, scores: Scores) -> None:
-        self._scores, self._facts = scores, facts_of(scores)
-        self._summary = summarise(scores, self._facts)
-        self.experts: list[str] = list(self._facts["experts"])
-        self.next_weights: dict[str, float] = dict(self._facts["weights"])
-        self.mean_loss: dict[str, float | None] = dict(self._facts["mean_loss"])
-        self.best_expert: str | None = self._facts["best_expert"]
-        self.regret: float | None = self._facts["regret"]
-        self.bound: float | None = self._facts["bound"]
-        self.bound_reason: str | None = self._facts["bound_reason"]
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.experts: list[str] = list(run.roles.experts)
+
+    @property
+    def next_weights(self) -> dict[str, float]:
+        """Each expert's weight in the next forecast, if all are awake."""
+        return dict(self._results["weights"])
+
+    @property
+    def mean_loss(self) -> dict[str, float | None]:
+        """The mean loss of `combined`, `uniform`, `best_expert`, `best_convex`, `best_linear`
+        and, with `switches`, `best_switching`; None where undefined."""
+        return dict(self._results["mean_loss"])
+
+    @property
+    def best_expert(self) -> str | None:
+        """The expert to which the regret is largest."""
+        best = self._run.scores.hindsight.best
+        return None if best is None else self._run.roles.experts[best]
+
+    @property
+    def regret(self) -> float | None:
+        """Our total loss less that expert's, on the rows where it was awake."""
+        return self._run.scores.hindsight.regret
+
+    @property
+    def bound(self) -> float | None:
+        """A proven limit on `regret`, or None."""
+        return self._run.scores.bound
+
+    @property
+    def bound_reason(self) -> str | None:
+        """Why there is no bound, or None."""
+        return self._run.scores.bound_reason
 
     @functools.cached_property
     def forecast(self) -> Any:
         """The combined forecast of each row; missing where no expert gave one."""
-        return self._like_input(self._outputs.column("combined"))
+        return self._like_input(self._run.columns.column("combined"))
 
     @functools.cached_property
     def weights(self) -> Any:
         """The weights behind each row's forecast, a column for each expert."""
-        return self._like_input(self._outputs.weights())
+        return self._like_input(self._run.columns.weights())
 
     @functools.cached_property
     def offset(self) -> Any:
         """Each forecast less the weighted sum of the experts."""
-        return self._like_input(self._outputs.column("offset"))
+        return self._like_input(self._run.columns.column("offset"))
 
     @functools.cached_property
     def lower(self) -> Any:
@@ -78,16 +94,16 @@ class Combination:
     @functools.cached_property
     def table(self) -> Any:
         """The input with the result's columns added, as `out` writes it."""
-        frame = self._like_input(self._outputs.forecasts())
+        frame = self._like_input(self._run.columns.forecasts())
         if hasattr(frame, "iloc"):
             # A level of the index that came back as a column too would be ambiguous to pandas.
-            levels = set(frame.index.names) - set(self._run.job.table.original.columns)
+            levels = set(frame.index.names) - set(self._run.batch.table.original.columns)
             return frame.drop(columns=[name for name in frame.columns if name in levels])
         return frame
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as `regretless combine --json` prints them."""
-        return copy.deepcopy(self._facts)
+        return copy.deepcopy(self._results)
 
     def plot(self, what: str = "forecast", *, series: str | int | None = None) -> "Chart":
         """One of the report's charts, as an Altair chart.
@@ -108,25 +124,20 @@ class Combination:
 
         return table_of(self._summary)
 
-    @property
-    def _run(self) -> Run:
-        if not isinstance(self._scores, Run):
-            raise InputError(
-                "With stream or scheduler the result holds no rows. Write them with out and "
-                "weights, and read those files."
-            )
-        return self._scores
-
     @functools.cached_property
-    def _outputs(self) -> Outputs:
-        return self._run.outputs()
+    def _results(self) -> dict[str, Any]:
+        return results_of(self._run)
+
+    @property
+    def _summary(self) -> Summary:
+        return summarise(self._run.scores, self._results)
 
     def _end_of_interval(self, name: str) -> Any:
-        wanted = self._scores.roles.options.interval is not None
-        return self._like_input(self._outputs.column(name)) if wanted else None
+        wanted = self._run.roles.options.interval is not None
+        return self._like_input(self._run.columns.column(name)) if wanted else None
 
     def _like_input(self, result: pl.Series | pl.DataFrame) -> Any:
-        table, rows = self._run.job.table, self._outputs.table_rows
+        table, rows = self._run.batch.table, self._run.columns.table_rows
         converted = table.like_input(result)
         if rows is not None and hasattr(converted, "iloc"):
             converted.index = table.original.index[rows]

@@ -9,7 +9,7 @@ from regretless.core.protocol import SHARED, Cell, Vector, cell
 from regretless.core.specs import Spec, parse
 from regretless.experts.building import build_blend
 from regretless.experts.forecaster import Forecaster
-from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, blend_layout
+from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, Row, blend_layout
 from regretless.experts.sleeping import mean_of_awake
 from regretless.losses.kernels import LOG, LossState
 from regretless.losses.named import parse_loss
@@ -35,10 +35,11 @@ class CorrectedState(NamedTuple):
     keep: float
     inner_start: int
 
-    def act(self, forecasts: Vector, ticket: Vector) -> None:
+    def act(self, row: Row, ticket: Vector) -> None:
+        forecasts = row.forecasts
         head = WEIGHTS + len(forecasts)
         own, theirs = ticket[head : self.inner_start], ticket[self.inner_start :]
-        self.inner.act(forecasts, theirs)
+        self.inner.act(row, theirs)
         plain = theirs[VALUE]
         proposal = self.regression.predict(plain, mean_of_awake(forecasts) - plain)
         if self.loss.kind[0] == LOG:
@@ -47,17 +48,18 @@ class CorrectedState(NamedTuple):
             proposal = max(proposal, -plain)
         own[_STAMP], own[_PROPOSAL] = self.blocks.lessons[0], proposal
         own[_PLAIN], own[_CORRECTED] = plain, plain + self.evidence.trust() * proposal
-        self.referee.act(own[_PLAIN:])
+        self.referee.act(row, own[_PLAIN:])
         for k in range(head):
             ticket[k] = theirs[k]
         if not math.isnan(plain):
             ticket[VALUE] = own[_VERDICT + VALUE]
             ticket[OFFSET] += ticket[VALUE] - plain
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
+        forecasts = row.forecasts
         own = ticket[WEIGHTS + len(forecasts) : self.inner_start]
-        self.inner.learn(ticket[self.inner_start :], forecasts, outcome)
-        self.referee.learn(own[_PLAIN:], forecasts, outcome)
+        self.inner.learn(ticket[self.inner_start :], row, outcome)
+        self.referee.learn(own[_PLAIN:], row, outcome)
         if self.blocks.opens_block(own[_STAMP]):
             self.regression.open_block(self.keep)
             self.evidence.open_block()

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from regretless.core.protocol import Cell, Role, Vector, cell
 from regretless.core.specs import Spec
 from regretless.experts.building import build_blend
-from regretless.experts.protocol import Blend
+from regretless.experts.protocol import Blend, Row
 from regretless.losses.named import Loss
 
 
@@ -18,13 +18,15 @@ class Referee(NamedTuple):
     """How many of the real experts' forecasts were missing."""
     candidates: int
 
-    def act(self, ticket: Vector) -> None:
-        self.blend.act(ticket[: self.candidates], ticket[self.candidates :])
+    def act(self, row: Row, ticket: Vector) -> None:
+        self.blend.act(row.with_forecasts(ticket[: self.candidates]), ticket[self.candidates :])
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
-        self.blend.learn(ticket[self.candidates :], ticket[: self.candidates], outcome)
-        for k in range(len(forecasts)):
-            self.gaps[0] += math.isnan(forecasts[k])
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
+        self.blend.learn(
+            ticket[self.candidates :], row.with_forecasts(ticket[: self.candidates]), outcome
+        )
+        for k in range(len(row.forecasts)):
+            self.gaps[0] += math.isnan(row.forecasts[k])
 
     def bounds_through(self, candidate: int, its_bounds: Vector | None) -> Vector | None:
         """Our regret to an expert is at most ours to a candidate plus the candidate's to it.

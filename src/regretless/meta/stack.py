@@ -12,7 +12,7 @@ from regretless.core.protocol import SHARED, Cell, Setting, Vector, cell
 from regretless.core.specs import Spec, parse
 from regretless.experts.building import build_blend, takes_prior
 from regretless.experts.forecaster import Forecaster
-from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, blend_layout
+from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, Row, blend_layout
 from regretless.losses.named import parse_loss
 from regretless.meta.recipes import pinned
 from regretless.meta.referee import Referee, fresh_referee
@@ -28,13 +28,13 @@ class Pair(NamedTuple):
     split: int
     """Where the right one's ticket starts."""
 
-    def act(self, forecasts: Vector, ticket: Vector) -> None:
-        self.left.act(forecasts, ticket[: self.split])
-        self.right.act(forecasts, ticket[self.split :])
+    def act(self, row: Row, ticket: Vector) -> None:
+        self.left.act(row, ticket[: self.split])
+        self.right.act(row, ticket[self.split :])
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
-        self.left.learn(ticket[: self.split], forecasts, outcome)
-        self.right.learn(ticket[self.split :], forecasts, outcome)
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
+        self.left.learn(ticket[: self.split], row, outcome)
+        self.right.learn(ticket[self.split :], row, outcome)
 
     def layout(self) -> list[int]:
         return [*self.left.layout(), *self.right.layout()]
@@ -48,16 +48,16 @@ class StackState(NamedTuple):
     lessons: Cell
     starts: Setting
     """Where each candidate's ticket starts."""
-    benched: Setting
-    """1 for a candidate that ignores the prior, and so sits out until the first outcome."""
+    ignores_prior: Setting
+    """1 for such a candidate, which is left out until the first outcome."""
 
-    def act(self, forecasts: Vector, ticket: Vector) -> None:
-        head, first, count = WEIGHTS + len(forecasts), int(self.starts[0]), len(self.starts)
-        self.candidates.act(forecasts, ticket[first:])
+    def act(self, row: Row, ticket: Vector) -> None:
+        head, first, count = WEIGHTS + len(row.forecasts), int(self.starts[0]), len(self.starts)
+        self.candidates.act(row, ticket[first:])
         for c in range(count):
-            sits_out = self.benched[c] and not self.lessons[0]
+            sits_out = self.ignores_prior[c] and not self.lessons[0]
             ticket[head + c] = math.nan if sits_out else ticket[int(self.starts[c]) + VALUE]
-        self.referee.act(ticket[head:first])
+        self.referee.act(row, ticket[head:first])
         verdict = ticket[head + count : first]
         ticket[VALUE], ticket[OFFSET] = verdict[VALUE], verdict[OFFSET]
         for k in range(WEIGHTS, head):
@@ -67,17 +67,17 @@ class StackState(NamedTuple):
             for k in range(OFFSET, head):
                 ticket[k] += verdict[WEIGHTS + c] * theirs[k]
 
-    def learn(self, ticket: Vector, forecasts: Vector, outcome: float) -> None:
+    def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
         first = int(self.starts[0])
-        self.candidates.learn(ticket[first:], forecasts, outcome)
-        self.referee.learn(ticket[WEIGHTS + len(forecasts) : first], forecasts, outcome)
+        self.candidates.learn(ticket[first:], row, outcome)
+        self.referee.learn(ticket[WEIGHTS + len(row.forecasts) : first], row, outcome)
         self.lessons[0] += 1.0
 
     def bounds(self) -> Vector | None:
         routes = [
             self.referee.bounds_through(place, candidate.bounds())
             for place, candidate in enumerate(_unpaired(self.candidates))
-            if not self.benched[place]
+            if not self.ignores_prior[place]
         ]
         proven = [route for route in routes if route is not None]
         return np.min(proven, axis=0) if proven else None
@@ -123,17 +123,19 @@ class Stack(Forecaster):
                 f"stack takes a list of 1 to {MOST_CANDIDATES} rules, as in stack([mlpol, median])."
             )
         specs, top = [pinned(parse(spec)) for spec in candidates], pinned(parse(rule))
-        benched = [prior is not None and not takes_prior(spec) for spec in specs]
-        if all(benched):
+        ignores_prior = [prior is not None and not takes_prior(spec) for spec in specs]
+        if all(ignores_prior):
             raise InputError("No rule in this stack takes a prior.")
         blends = [
             build_blend(spec, names, scoring, None if out else prior)
-            for spec, out in zip(specs, benched, strict=True)
+            for spec, out in zip(specs, ignores_prior, strict=True)
         ]
         referee = fresh_referee(top, len(blends), scoring)
         widths = [WEIGHTS + len(names) + referee.width(), *(len(b.layout()) for b in blends[:-1])]
         starts = np.cumsum(widths, dtype=np.float64)
-        state = StackState(_paired(blends), referee, cell(), starts, np.array(benched, np.float64))
+        state = StackState(
+            _paired(blends), referee, cell(), starts, np.array(ignores_prior, np.float64)
+        )
         options = {"candidates": specs, "rule": top, "prior": prior, "loss": scoring.spec}
         super().__init__(names, state, scoring, **options)
 

@@ -1,11 +1,12 @@
 """Working through a long table in blocks of rows, on all cores."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import polars as pl
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _CACHED_ROWS = 4_096
@@ -14,9 +15,15 @@ _TASK_ROWS = 32 * _CACHED_ROWS
 
 def over_blocks(height: int, work: Callable[[slice], Result]) -> list[Result]:
     """`work` on each block, in order. No result depends on how many threads there are."""
-    blocks = list(_cut(slice(0, max(height, 1)), _TASK_ROWS))
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list((pool.map if len(blocks) > 1 else map)(work, blocks))
+    return on_threads(work, list(_cut(slice(0, max(height, 1)), _TASK_ROWS)))
+
+
+def on_threads(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int | None = None
+) -> list[Result]:
+    """`work` on each task, in order. A single task stays on this thread, where Ctrl-C finds it."""
+    with ThreadPoolExecutor(threads or pl.thread_pool_size()) as pool:
+        return list((pool.map if len(tasks) > 1 else map)(work, tasks))
 
 
 def in_cache(rows: slice) -> Iterator[slice]:

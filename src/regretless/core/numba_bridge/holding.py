@@ -1,6 +1,5 @@
 """Keeping a tuple in compiled form, so that a call need not convert its parts again."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -36,17 +35,15 @@ class HeldBytes(bytearray):
 
     def __init__(self, contents: tuple[Any, ...]) -> None:
         self.contents: Any = contents
-        held_type, context = HeldType(numba.typeof(contents)), cpu_target.target_context
-        # A closure, which tools that size up an object (River's does) do not follow into numba.
-        self.typed: Callable[[], HeldType] = lambda: held_type
+        self.type, context = HeldType(numba.typeof(contents)), cpu_target.target_context
         with global_compiler_lock:
             context.refresh()  # or it may not know a generator's layout yet
-            super().__init__(context.get_abi_sizeof(context.get_value_type(held_type.contents)))
+            super().__init__(context.get_abi_sizeof(context.get_value_type(self.type.contents)))
 
 
 @typeof_impl.register(HeldBytes)  # type: ignore[untyped-decorator]
 def _type_of(held: HeldBytes, context: Any) -> HeldType:
-    return held.typed()
+    return held.type
 
 
 @register_model(HeldType)

@@ -5,11 +5,11 @@ import jinja2
 from regretless import charts
 from regretless.charts.plots import label
 from regretless.core.errors import InputError, quoted, suggestion
-from regretless.forecast.facts import facts_of
+from regretless.forecast.output.results import results_of
+from regretless.forecast.output.run import Run
+from regretless.forecast.output.summary import Summary
 from regretless.forecast.report import sections, track
 from regretless.forecast.report.timeline import Timeline
-from regretless.forecast.running import Run
-from regretless.forecast.summary import Summary
 
 _TIMES = "forecasts for two times or more"
 _CHARTS = {
@@ -45,13 +45,13 @@ def table_of(summary: Summary) -> str:
 def chart_of(run: Run, what: str, series: str | None) -> charts.Chart:
     if what not in _CHARTS:
         raise InputError(f"There is no chart {quoted(what)}. {suggestion(str(what), _CHARTS)}")
-    if series is not None and (what != "forecast" or not run.job.options.series):
+    if series is not None and (what != "forecast" or not run.roles.options.series):
         raise InputError("`series` chooses among the forecasts of a panel, and this is not one.")
-    timeline, facts, (title, needs) = Timeline(run), facts_of(run), _CHARTS[what]
+    timeline, results, (title, needs) = Timeline(run), results_of(run), _CHARTS[what]
     made = {
         "forecast": sections.forecast(timeline, series),
-        "series": sections.series(timeline, facts),
-        "calibration": sections.calibration(facts),
+        "series": sections.series(timeline, results),
+        "calibration": sections.calibration(results),
     }.get(what, sections.over_time(timeline))
     parts = (part for section in made if section.title == title for part in section.parts)
     chart = next((part for part in parts if isinstance(part, charts.Chart)), None)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from regretless.charts import Page, Section, Table
 from regretless.core.figures import counted, figure
-from regretless.forecast.facts import facts_of
+from regretless.forecast.output.results import results_of
+from regretless.forecast.output.run import Run
+from regretless.forecast.output.summary import Summary, summarise
 from regretless.forecast.report import sections, verdict
 from regretless.forecast.report.names import shortened
-from regretless.forecast.report.sections import Facts
+from regretless.forecast.report.sections import Results
 from regretless.forecast.report.timeline import Timeline
-from regretless.forecast.running import Run
-from regretless.forecast.scores import far_off
-from regretless.forecast.summary import Summary, summarise
+from regretless.forecast.scoring.scores import doubtful_experts
 
 _SHORT_TABLE, _LONGEST_REMARK = 15, 1_000
 _LABELS = {"Weights": "Next weights", "Bound": "Regret bound"}
@@ -29,58 +29,59 @@ _PARTIAL = (
 
 
 def page_of(run: Run) -> Page:
-    timeline, facts = Timeline(run), facts_of(run)
-    summary = summarise(run, facts)
+    timeline, results = Timeline(run), results_of(run)
+    summary = summarise(run.scores, results)
     parts = [
         *sections.forecast(timeline),
-        *_scores(timeline, facts, summary),
-        *sections.series(timeline, facts),
-        *sections.calibration(facts),
+        *_scores(timeline, results, summary),
+        *sections.series(timeline, results),
+        *sections.calibration(results),
         *sections.over_time(timeline),
-        Section("The experts", sections.experts(timeline, facts, _SHORT_TABLE)),
+        Section("The experts", sections.experts(timeline, results, _SHORT_TABLE)),
         _about(summary),
     ]
-    if len(facts["experts"]) > _SHORT_TABLE:
-        parts.append(Section("All the experts", sections.experts(timeline, facts)))
+    if len(results["experts"]) > _SHORT_TABLE:
+        parts.append(Section("All the experts", sections.experts(timeline, results)))
     return Page(
-        _title(facts),
-        verdict.lead(timeline, facts),
+        _title(results),
+        verdict.lead(timeline, results),
         parts,
-        dict(_figures(timeline, facts)),
-        warnings=far_off(run.roles, run.totals) + ([] if timeline.is_whole else [_PARTIAL]),
+        dict(_figures(timeline, results)),
+        warnings=doubtful_experts(run.roles, run.scores.totals.losses)
+        + ([] if timeline.is_whole else [_PARTIAL]),
         footer=_METHOD if summary.comparison and timeline.is_whole else "",
     )
 
 
-def _title(facts: Facts) -> str:
+def _title(results: Results) -> str:
     """Nixtla tables and hubs call every target "y", which tells a reader nothing."""
-    if facts["target"] != "y":
-        return f"Combined forecast of {shortened(facts['target'])}"
-    count = facts["series"]["count"] if facts["series"] else 1
+    if results["target"] != "y":
+        return f"Combined forecast of {shortened(results['target'])}"
+    count = results["series"]["count"] if results["series"] else 1
     return "Combined forecast" + (f" of {count:,} series" if count > 1 else "")
 
 
-def _figures(timeline: Timeline, facts: Facts) -> Iterator[tuple[str, str | int]]:
-    if facts["best_expert"] is None:
+def _figures(timeline: Timeline, results: Results) -> Iterator[tuple[str, str | int]]:
+    if results["best_expert"] is None:
         return
     loss = timeline.loss
-    to_best, to_mean = verdict.margins(timeline, facts)
-    yield loss.unit, figure(loss.in_unit(facts["mean_loss"]["combined"]), 4)
+    to_best, to_mean = verdict.margins(timeline, results)
+    yield loss.unit, figure(loss.in_unit(results["mean_loss"]["combined"]), 4)
     yield "Against the best expert", to_best
     yield "Against the plain mean", to_mean
-    if interval := facts["interval"]:
+    if interval := results["interval"]:
         yield f"Inside the {100 * interval['level']:g}% interval", f"{interval['coverage']:.1%}"
     else:
-        yield "Rows scored", facts["scored_rows"]
+        yield "Rows scored", results["scored_rows"]
 
 
-def _scores(timeline: Timeline, facts: Facts, summary: Summary) -> Iterator[Section]:
+def _scores(timeline: Timeline, results: Results, summary: Summary) -> Iterator[Section]:
     if not summary.comparison:
         return
     rows = [(shortened(who, 90), score, margin) for who, score, margin in summary.comparison]
-    if facts["mean_loss"]["best_expert"] is None:
-        name, in_unit = timeline.run.rival, timeline.loss.in_unit
-        best = facts["by_expert"][name]
+    if results["mean_loss"]["best_expert"] is None:
+        name, in_unit = timeline.run.scores.rival, timeline.loss.in_unit
+        best = results["by_expert"][name]
         ours = figure(in_unit(best["combined_mean_loss"]))
         shared = f"on its {counted(best['rows'], 'row')}, where we scored {ours}"
         rows[2] = (f"Best expert ({shortened(name)}), {shared}", *rows[2][1:])

@@ -26,7 +26,7 @@ def leading(weights: Vector) -> list[int]:
 
 def weights_over_time(timeline: Timeline, times: Vector, weights: Vector) -> charts.Chart:
     """Stacked if the weights are shares; else, as when some are negative, a line for each."""
-    experts, shown = timeline.run.job.experts, leading(weights)
+    experts, shown = timeline.run.roles.experts, leading(weights)
     rest = f"The other {len(experts) - len(shown):,}"
     curves = dict(zip(legend([experts[k] for k in shown], [rest]), weights[shown], strict=True))
     if len(shown) < len(experts):
@@ -40,16 +40,16 @@ def weights_over_time(timeline: Timeline, times: Vector, weights: Vector) -> cha
 
 def savings_on_benchmarks(timeline: Timeline, colours: Mapping[int, str]) -> charts.Chart:
     run, forecasts = timeline.run, timeline.rows.forecasts
-    assert run.hindsight.rival is not None
-    best = f"Best expert: {shortened(run.job.experts[run.hindsight.rival], 24)}"
-    rivals = {best: forecasts[:, run.hindsight.rival], "Plain mean": timeline.plain_mean()}
-    mixes = {_MIXES[name]: forecasts @ mix for name, mix in run.hindsight.mixes.items()}
-    chosen = {best: colours.get(run.hindsight.rival, _UNLISTED), "Plain mean": INK}
+    assert run.scores.hindsight.rival is not None
+    best = f"Best expert: {shortened(run.roles.experts[run.scores.hindsight.rival], 24)}"
+    rivals = {best: forecasts[:, run.scores.hindsight.rival], "Plain mean": timeline.plain_mean()}
+    mixes = {_MIXES[name]: forecasts @ mix for name, mix in run.scores.hindsight.mixes.items()}
+    chosen = {best: colours.get(run.scores.hindsight.rival, _UNLISTED), "Plain mean": INK}
     return _savings(timeline, rivals, mixes, chosen)
 
 
 def savings_on_experts(timeline: Timeline, shown: list[int]) -> charts.Chart:
-    names = legend(timeline.run.job.experts[k] for k in shown)
+    names = legend(timeline.run.roles.experts[k] for k in shown)
     rivals = {name: timeline.rows.forecasts[:, k] for name, k in zip(names, shown, strict=True)}
     return _savings(timeline, rivals, {}, {})
 

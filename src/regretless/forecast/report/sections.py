@@ -7,13 +7,13 @@ import numpy as np
 
 from regretless.charts import COLOURS, Chart, Section, Table
 from regretless.core.figures import counted
-from regretless.forecast.facts import series_ratios
+from regretless.forecast.output.results import series_ratios
+from regretless.forecast.output.summary import compared
 from regretless.forecast.report import plots, track
 from regretless.forecast.report.names import shortened
 from regretless.forecast.report.timeline import Timeline
-from regretless.forecast.summary import compared
 
-Facts = Mapping[str, Any]
+Results = Mapping[str, Any]
 Parts = list[str | Table | Chart]
 
 FORECAST, WEIGHTS, LOSS = "Forecast and outcome", "Weights over time", "Cumulative loss"
@@ -30,7 +30,11 @@ def forecast(timeline: Timeline, chosen: str | None = None) -> Iterator[Section]
     whole, remarks = track.track_of(timeline, series), []
     if whole.points["combined"].is_nan().all():
         return
-    if chosen is None and series is not None and timeline.run.totals.series.height > 1:
+    if (
+        chosen is None
+        and series is not None
+        and timeline.run.scores.totals.losses.series.height > 1
+    ):
         heaviest = ", which weighs most in the scores" if timeline.scored.any() else ""
         remarks.append(f"This is the series {shortened(series)}{heaviest}.")
     if timeline.rows.present("horizon"):
@@ -55,7 +59,7 @@ def over_time(timeline: Timeline) -> Iterator[Section]:
     if not timeline.issued.any():
         return
     run, (times, weights) = timeline.run, timeline.mean_weights()
-    shown, count = plots.leading(weights), len(run.job.experts)
+    shown, count = plots.leading(weights), len(run.roles.experts)
     if len(times) > 1 and count > 1:
         remark = "How much each expert counted, judged only by the outcomes known at the time."
         if len(times) < timeline.issued.sum():
@@ -67,7 +71,7 @@ def over_time(timeline: Timeline) -> Iterator[Section]:
     if len(np.unique(timeline.rows["time"][timeline.scored])) < 2:
         return
     remark = "Each line adds up a rival's loss less ours: it rises while the combination is ahead."
-    if run.hindsight.mixes:
+    if run.scores.hindsight.mixes:
         remark += " The dashed mixes were chosen in hindsight, so nobody could have used them."
     parts = [remark, plots.savings_on_benchmarks(timeline, dict(zip(shown, COLOURS, strict=False)))]
     if count > 1:
@@ -77,12 +81,12 @@ def over_time(timeline: Timeline) -> Iterator[Section]:
     yield Section(LOSS, parts)
 
 
-def series(timeline: Timeline, facts: Facts) -> Iterator[Section]:
-    if not facts["series"] or (ratios := series_ratios(timeline.run)).height < 2:
+def series(timeline: Timeline, results: Results) -> Iterator[Section]:
+    if not results["series"] or (ratios := series_ratios(timeline.run.scores)).height < 2:
         return
     in_unit = timeline.loss.in_unit
     shares = np.array([in_unit(ratio) / in_unit(1.0) for ratio in ratios["ratio"]])
-    found = facts["series"]
+    found = results["series"]
     extremes = {**found["helped_most"], **dict(reversed(found["helped_least"].items()))}
     rows = [
         (shortened(name), compared(in_unit(ratio), in_unit(1.0)))
@@ -98,8 +102,8 @@ def series(timeline: Timeline, facts: Facts) -> Iterator[Section]:
     yield Section(SERIES, [remark, plots.spread(100 * (1 - shares)), table])
 
 
-def calibration(facts: Facts) -> Iterator[Section]:
-    quantiles = facts["quantiles"]
+def calibration(results: Results) -> Iterator[Section]:
+    quantiles = results["quantiles"]
     if quantiles and quantiles["mean_loss"]["combined"] is not None:
         remark = (
             "A 90% quantile should have 90% of the outcomes at or below it, as on the dashed line. "
@@ -108,24 +112,24 @@ def calibration(facts: Facts) -> Iterator[Section]:
         yield Section(CALIBRATION, [remark, plots.calibration(quantiles)])
 
 
-def experts(timeline: Timeline, facts: Facts, most: int = _MOST_LISTED) -> tuple[str, Table]:
+def experts(timeline: Timeline, results: Results, most: int = _MOST_LISTED) -> tuple[str, Table]:
     """A caption, and the experts from the hardest to beat: by our regret to each."""
     loss, weights = timeline.loss, timeline.run.issued.weights
     assert weights is not None, "the run was asked to keep no weights"
-    scores = list(facts["by_expert"].values())
+    scores = list(results["by_expert"].values())
 
     def rank(k: int) -> tuple[bool, float]:
         rows, theirs, ours = (scores[k][key] for key in ("rows", "mean_loss", "combined_mean_loss"))
-        return k != timeline.run.hindsight.rival, rows * (theirs - ours) if rows else np.inf
+        return k != timeline.run.scores.hindsight.rival, rows * (theirs - ours) if rows else np.inf
 
     def cells(k: int) -> tuple[str | float | None, ...]:
         awake, own = timeline.issued & ~np.isnan(timeline.rows.forecasts[:, k]), scores[k]
-        name = shortened(facts["experts"][k])
+        name = shortened(results["experts"][k])
         weight = f"{weights[k][awake].mean():z.1%}" if awake.any() else "–"
         if not own["rows"]:
-            return name, None, "–", "0%" if facts["scored_rows"] else "–", weight
+            return name, None, "–", "0%" if results["scored_rows"] else "–", weight
         ours, theirs = loss.in_unit(own["combined_mean_loss"]), loss.in_unit(own["mean_loss"])
-        available = f"{own['rows'] / facts['scored_rows']:.1%}"
+        available = f"{own['rows'] / results['scored_rows']:.1%}"
         return name, theirs, compared(ours, theirs), available, weight
 
     caption = "From the hardest to beat. Each is scored and weighed on the rows that it forecast."

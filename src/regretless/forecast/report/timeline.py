@@ -9,11 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from regretless.core.protocol import Indices, Vector
-from regretless.forecast.roles import POINT
-from regretless.forecast.rows import Rows, loss_at, sort_of_time
-from regretless.forecast.running import Run
-from regretless.forecast.standing import headline_rows
-from regretless.forecast.totals import row_losses
+from regretless.forecast.inputs.roles import POINT
+from regretless.forecast.inputs.rows import Rows, headline_rows, loss_at, sort_of_time
+from regretless.forecast.output.run import Run
+from regretless.forecast.scoring.losses import row_losses
 
 _WEIGHT_PERIODS = 60
 _DAY = 86_400e6
@@ -23,7 +22,7 @@ class Timeline:
     """Methods take and give a value for each of `run.issued.rows`, or for each of `times`."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.rows, self._options = run, run.issued.rows, run.job.options
+        self.run, self.rows, self._options = run, run.issued.rows, run.roles.options
         self.times, self._step = np.unique(self.rows["time"], return_inverse=True)
         self.issued = np.zeros(len(self.rows), np.bool_)
         self.issued[headline_rows(self.rows, self._options)] = True
@@ -31,12 +30,12 @@ class Timeline:
         self.scored = self.issued & ~np.isnan(self.rows["outcome"])
         self.loss = loss_at(POINT, self._options)
         time = self._options.time
-        self._sort = "numbers" if time is None else sort_of_time(run.job.table.times(time))
+        self._sort = "numbers" if time is None else sort_of_time(run.batch.table.times(time))
 
     @property
     def is_whole(self) -> bool:
         """Whether every scored row is at hand. Of earlier daily runs only the totals are."""
-        return int(self.scored.sum()) == self.run.hindsight.scored
+        return int(self.scored.sum()) == self.run.scores.hindsight.scored
 
     @property
     def title(self) -> str:
@@ -59,8 +58,8 @@ class Timeline:
     @functools.cached_property
     def reach(self) -> int:
         """The most times from the first whose outcome a forecast lacked to its own, inclusive."""
-        schedule = self.run.issued.schedule
-        first_hidden = self._step[schedule.lessons[schedule.known]]
+        groups = self.run.issued.groups
+        first_hidden = self._step[groups.reveal_order[groups.outcomes_known]]
         if self.rows.present("issued"):
             after_issue = np.searchsorted(self.times, self.rows["issued"], side="right")
             first_hidden = np.minimum(first_hidden, after_issue)

@@ -10,9 +10,9 @@ import polars as pl
 from regretless.charts.plots import label, positions
 from regretless.charts.theme import COLOURS, HEIGHT, INK, WIDTH
 from regretless.core.errors import InputError, quoted, suggestion
+from regretless.forecast.inputs.roles import POINT
 from regretless.forecast.report.names import shortened
 from regretless.forecast.report.timeline import Timeline, means_by
-from regretless.forecast.roles import POINT
 
 MOST_TIMES = 2_000
 _FEW_TIMES = 60
@@ -44,13 +44,13 @@ def heaviest_series(timeline: Timeline) -> str | None:
     at_hand = timeline.rows.index.filter(timeline.issued).select(
         pl.col("series").unique().cast(pl.String)
     )
-    totals = at_hand.join(timeline.run.totals.series, "series", "left")
+    totals = at_hand.join(timeline.run.scores.totals.losses.series, "series", "left")
     return str(totals.sort("combined", "series", descending=True, nulls_last=True)["series"][0])
 
 
 def track_of(timeline: Timeline, series: str | None) -> Track:
     """Where a time was forecast more than once, the forecast that was made last."""
-    rows, options = timeline.rows, timeline.run.job.options
+    rows, options = timeline.rows, timeline.run.roles.options
     index = rows.index
     if series is not None:
         names = index["series"].cast(pl.String)
@@ -96,7 +96,7 @@ def plot(timeline: Timeline, track: Track) -> alt.LayerChart:
     points = track.points.select(pl.when(values.is_finite()).then(values.round_sig_figs(7)))
     data = alt.InlineData(points.with_columns(x=x).write_json(), {"type": "json"})
 
-    y_title = label(shortened(str(timeline.run.job.options.target)))
+    y_title = label(shortened(str(timeline.run.roles.options.target)))
     x_title, ends = shortened(timeline.title), times[[0, -1]]
     if is_dated:
         span = " to ".join(dict.fromkeys(np.datetime_as_string(ends, "D")))

@@ -7,34 +7,34 @@ import numpy as np
 
 from regretless.core.figures import counted
 from regretless.core.protocol import Vector
+from regretless.forecast.output.summary import compared
 from regretless.forecast.report import chance
 from regretless.forecast.report.names import shortened
 from regretless.forecast.report.timeline import Timeline
-from regretless.forecast.summary import compared
 
 SIGNIFICANCE = 0.05
 _REAL, _DOUBTFUL = "is unlikely to be chance", "could be chance"
 _OF_BOTH = {_REAL: "Neither gap is likely to be chance", _DOUBTFUL: "Either gap could be chance"}
 
 
-def margins(timeline: Timeline, facts: Mapping[str, Any]) -> tuple[str, str]:
+def margins(timeline: Timeline, results: Mapping[str, Any]) -> tuple[str, str]:
     """How we compare with the best expert, on the rows that it forecast, and with the mean."""
     in_unit = timeline.loss.in_unit
-    best, means = facts["by_expert"][timeline.run.rival], facts["mean_loss"]
+    best, means = results["by_expert"][timeline.run.scores.rival], results["mean_loss"]
     return (
         compared(in_unit(best["combined_mean_loss"]), in_unit(best["mean_loss"])),
         compared(in_unit(means["combined"]), in_unit(means["uniform"])),
     )
 
 
-def lead(timeline: Timeline, facts: Mapping[str, Any]) -> str:
-    best = timeline.run.hindsight.rival
+def lead(timeline: Timeline, results: Mapping[str, Any]) -> str:
+    best = timeline.run.scores.hindsight.rival
     if best is None:
         return "There is nothing to score yet: no row has both a forecast and an outcome."
-    is_alone, name = len(facts["experts"]) == 1, shortened(timeline.run.rival)
-    if (shared := facts["by_expert"][timeline.run.rival]["rows"]) < facts["scored_rows"]:
+    is_alone, name = len(results["experts"]) == 1, shortened(timeline.run.scores.rival)
+    if (shared := results["by_expert"][timeline.run.scores.rival]["rows"]) < results["scored_rows"]:
         name += f", on the {counted(shared, 'row')} that it forecast"
-    to_best, to_mean = margins(timeline, facts)
+    to_best, to_mean = margins(timeline, results)
     expert = f"the {'only' if is_alone else 'best single'} expert ({name})"
     claims = [(to_best, expert, timeline.rows.forecasts[:, best])]
     claims += [] if is_alone else [(to_mean, "the plain mean", timeline.plain_mean())]

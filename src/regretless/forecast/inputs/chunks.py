@@ -1,0 +1,114 @@
+"""A Parquet table too large to hold, read in chunks that mean just what they would together."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from regretless.core.errors import InputError
+from regretless.core.protocol import Vector
+from regretless.forecast.inputs.batch import Batch, read_batch
+from regretless.forecast.inputs.roles import Roles, assign_roles
+from regretless.forecast.inputs.rows import as_floats, sort_of_time
+from regretless.forecast.inputs.sources import Source, is_hub
+from regretless.forecast.options import Options, RunOptions
+from regretless.tables import Dataset, Table, kind_of, open_dataset, typed_table, with_outcomes_in
+
+BATCH_CELLS = 6_000_000
+_LEAST_ROWS = 1_000
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
+
+
+class NeedsAllRows(Exception):
+    """The table or an option cannot be taken in chunks. The text completes "because …"."""
+
+
+def dataset_of(source: Source) -> Dataset | None:
+    return None if source.path is None or is_hub(source.path) else open_dataset(source.data)
+
+
+class ChunkedTable:
+    """Its first rows settle which column is what. It holds no rows, so it is cheap to send."""
+
+    def __init__(
+        self, source: Source, dataset: Dataset | None, options: Options, run: RunOptions
+    ) -> None:
+        if dataset is None:
+            raise NeedsAllRows("it is not the path of a Parquet file, or of a folder of them")
+        if source.outcomes is not None:
+            raise NeedsAllRows("its outcomes are given apart from it")
+        for flag, path in (("report", run.report), ("state", run.state)):
+            if path is not None:
+                raise NeedsAllRows(f"--{flag} needs all rows at once")
+        if not all(name.strip() for name in dataset.schema):
+            raise NeedsAllRows("a column has no name")
+        self._dataset, self._reading, self.height = dataset, source.reading, dataset.height
+        self.batch_rows = max(BATCH_CELLS // max(len(dataset.schema), 1), _LEAST_ROWS)
+        first = dataset.piece(0, self.batch_rows).read().get_columns()
+        head = with_outcomes_in(typed_table(first, dataset.source, source.reading), options.target)
+        self.kinds, self.notes = head.kinds, head.notes
+        self._stored_names = dict(zip(head.columns, dataset.schema, strict=True))
+        self._find_kinds_of_late_starters()
+        self.roles = assign_roles(head, options, run.experts, run.ignore)
+        _check_splits(head, self.roles)
+        self._sorts_of_time = _sorts_of_time(head, self.roles.options)
+        self._every_time = self._distinct_times(self.roles.options)
+
+    def read(self, start: int, rows: int, columns: Sequence[str] = ()) -> pl.DataFrame:
+        """Some rows, under the table's names: the files' own may have stray spaces."""
+        names = list(columns or self.kinds)
+        cells = self._dataset.piece(start, rows).read([self._stored_names[name] for name in names])
+        return pl.DataFrame(dict(zip(names, cells, strict=True)))
+
+    def batch(self, cells: pl.DataFrame, row_numbers: Sequence[int] | pl.Series) -> Batch:
+        table = Table(
+            cells, self.kinds, self._dataset.source, [], self._reading, row_numbers=row_numbers
+        )
+        batch = read_batch(table, self.roles, self._every_time)
+        if _sorts_of_time(table, self.roles.options) != self._sorts_of_time:
+            raise NeedsAllRows("its times are not all of one sort")
+        return batch
+
+    def _starts(self) -> range:
+        return range(0, self.height, self.batch_rows)
+
+    def _find_kinds_of_late_starters(self) -> None:
+        """A column that is empty at first takes its kind from the first chunk where it is not."""
+        for start in self._starts()[1:]:
+            if not (empty := [name for name, kind in self.kinds.items() if kind == "empty"]):
+                return
+            for cells in self.read(start, self.batch_rows, empty):
+                self.kinds[cells.name] = kind_of(cells, self._reading)
+
+    def _distinct_times(self, options: Options) -> Vector | None:
+        time = options.time
+        if not (options.issued and time and options.delay) or isinstance(options.delay, str):
+            return None
+        chunks = (self.read(start, self.batch_rows, [time]).unique() for start in self._starts())
+        cells = pl.concat(chunks).drop_nulls().unique()
+        times = Table(cells, {time: "time"}, self._dataset.source, [], self._reading)
+        try:
+            return as_floats(times.times(time)).unique().sort().to_numpy()
+        except InputError:
+            raise NeedsAllRows(f"a cell of {time!r} is no time") from None
+
+
+def _check_splits(head: Table, roles: Roles) -> None:
+    options = roles.options
+    numbers = [options.target, options.quantile]
+    numbers += [column for level in roles.columns.values() for column in level.values()]
+    # One chunk might show a decimal mark, or the order of day and month, and another not.
+    for name in filter(None, numbers):
+        if head.cells[name].dtype in _TEXT:
+            raise NeedsAllRows(f"column {name!r} holds its numbers as text")
+    for name in filter(None, (options.time, options.issued)):
+        cells = head.cells[name]
+        if cells.dtype in _TEXT and not cells.cast(pl.String).str.contains("^[0-9]{4}-").all():
+            raise NeedsAllRows(f"column {name!r} holds its times as text, and not year first")
+    dates = [name for name in roles.left_out if head.kinds[name] == "time"]
+    if options.time is None and set(dates) - set(roles.ignored or ()):
+        raise NeedsAllRows("several columns hold dates, and --time names none")
+
+
+def _sorts_of_time(table: Table, options: Options) -> dict[str, str]:
+    columns = filter(None, (options.time, options.issued))
+    return {name: sort_of_time(table.times(name)) for name in columns}

@@ -1,0 +1,1 @@
+"""A finished run as columns, files, figures and words."""

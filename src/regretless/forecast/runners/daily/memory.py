@@ -1,0 +1,97 @@
+"""What a daily run remembers beside its state, and what becomes of the rows that wait."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from regretless.forecast.engine.issue import Issued
+from regretless.forecast.engine.state import State
+from regretless.forecast.inputs.rows import Rows
+from regretless.forecast.options import Options
+from regretless.forecast.runners.daily.identity import identity_of, track_of
+from regretless.forecast.scoring.losses import LossSums
+
+_RECENT_ROWS = 64
+"""For each track; fewer, down to 8, when there are over 15,000 tracks."""
+_ALL_RECENT_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Memory:
+    state: State
+    ignored: list[str] | None
+    """Columns that must not join as experts; None if none may, because the experts were named."""
+    sort_of_time: str
+    recent: pl.DataFrame
+    """The last rows of each track with their outcomes. Only a later row counts as new."""
+
+    @property
+    def held(self) -> Rows:
+        assert self.state.held is not None
+        return self.state.held
+
+    @property
+    def losses(self) -> LossSums:
+        assert self.state.losses is not None
+        return self.state.losses
+
+    def with_experts(self, experts: list[str], options: Options) -> "Memory":
+        """The same, with more experts after these, who start with a clean record."""
+        known = len(self.state.experts)
+        newcomers = [(0, 0), (0, len(experts) - known)]
+        state = dataclasses.replace(
+            self.state,
+            options=options,
+            experts=experts,
+            learners=self.state.learners.with_experts(known, options, experts),
+            held=Rows(
+                self.held.index, np.pad(self.held.forecasts, newcomers, constant_values=np.nan)
+            ),
+            unproven="the proofs need all experts to be known from the start",
+        )
+        return dataclasses.replace(self, state=state)
+
+
+def without_expired(
+    state: State, issued: Issued, held_before: int, expire: int
+) -> tuple[State, dict[str, int]]:
+    """Stop waiting for old outcomes, and count what became of the rows that waited."""
+    groups, rows = issued.groups, issued.rows
+    is_old, is_missing = (
+        (rows["slot"] >= 0) & (rows["slot"] < held_before),
+        np.isnan(rows["outcome"]),
+    )
+    age = groups.for_each_row(rows["step"][groups.starts[1:] - 1]) - rows["step"]
+    is_expired = is_old & is_missing & ~groups.unrevealed() & (age > expire)
+    assert issued.is_held is not None
+    held = rows.take(np.flatnonzero(issued.is_held & ~is_expired))
+
+    # An outcome is late if a forecast that should have used it was issued without it.
+    positions = np.empty(len(rows), np.int64)
+    positions[groups.reveal_order] = np.arange(len(rows))
+    known_before = np.where(is_old, groups.outcomes_known, 0)
+    reached = groups.for_each_row(np.maximum.reduceat(known_before, groups.starts[:-1]))
+    kinds = {
+        "late": is_old & rows["unscored"] & ~is_missing & (positions < reached),
+        "expired": is_expired,
+        "waiting": is_missing & ~is_expired,
+        "behind": ~is_old & (groups.outcomes_known < reached),
+    }
+    # One row of a Nixtla table has several levels.
+    table_row = [c for c in identity_of(state.options) if c != "level" or state.options.quantile]
+    counts = {
+        kind: rows.index.filter(of_kind).n_unique(table_row) for kind, of_kind in kinds.items()
+    }
+    return state.holding(held, issued.paused.tickets[held["slot"]]), counts
+
+
+def recent_rows(rows: Rows, memory: Memory | None, options: Options) -> pl.DataFrame:
+    track, identity = track_of(options), identity_of(options)
+    recent = rows.index.select(*identity, "outcome")
+    if memory is not None:
+        recent = pl.concat([memory.recent.join(recent, identity, "anti"), recent])
+    count = min(max(_ALL_RECENT_ROWS // recent.n_unique(track), 8), _RECENT_ROWS)
+    from_end = pl.int_range(pl.len(), 0, -1).over(track)
+    return recent.sort(identity).filter(from_end <= count)

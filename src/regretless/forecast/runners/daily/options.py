@@ -1,0 +1,64 @@
+"""What a daily run takes from its state: the options, and the choice of experts."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+from regretless.core.errors import InputError
+from regretless.core.files import PathLike
+from regretless.forecast.engine.state import State
+from regretless.forecast.options import Options
+from regretless.forecast.runners.daily.memory import Memory
+from regretless.tables import Table, folded
+
+
+def continuing(given: Options, state: State, path: PathLike) -> Options:
+    """The state's options. Those given again must agree; a prior may name new experts too."""
+    stored = dataclasses.asdict(state.options)
+    for name, value in dataclasses.asdict(given).items():
+        if value is not None and not _agrees(name, value, stored[name], state):
+            started = (
+                "without it" if stored[name] in (None, False) else f"with {_shown(stored[name])}"
+            )
+            raise InputError(
+                f"{path}: --{name} {_shown(value)} contradicts this state, which was started "
+                f"{started}. Leave it out, or replay the whole table with a new --state file."
+            )
+    return dataclasses.replace(state.options, prior=given.prior or state.options.prior)
+
+
+def _agrees(name: str, given: Any, stored: object, state: State) -> bool:
+    if name == "prior" and isinstance(stored, dict):
+        weights = (
+            given if isinstance(given, dict) else dict(zip(state.experts, given, strict=False))
+        )
+        now, before = ({folded(k): v for k, v in each.items()} for each in (weights, stored))
+        return before.items() <= now.items()
+    if name == "loss" and state.options.quantile is not None:
+        return str(given).startswith("pinball")
+    return stored is not None and folded(_shown(given)) == folded(_shown(stored))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{name}={weight:g}" for name, weight in value.items())
+    if isinstance(value, list):
+        return ",".join("" if item is None else str(item) for item in value)
+    return str(value)
+
+
+def todays_choice(
+    table: Table, memory: Memory, experts: list[str] | None, ignore: list[str] | None
+) -> tuple[list[str] | None, list[str] | None]:
+    """`experts` and `ignore` with what earlier runs chose, less the columns that have gone."""
+    present = set(map(folded, table.columns))
+    gone = {folded(name) for name in (*memory.state.experts, *(memory.ignored or ()))} - present
+
+    def remaining(names: Iterable[str]) -> list[str]:
+        return [name for name in names if folded(name) not in gone]
+
+    if experts is not None:
+        return remaining(experts), ignore
+    if memory.ignored is None and ignore is None:
+        return remaining(memory.state.experts), None
+    return None, remaining([*(memory.ignored or ()), *(ignore or ())])

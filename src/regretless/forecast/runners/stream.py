@@ -1,0 +1,70 @@
+"""A stream: a table in batches. Between two, only the learners and the unlearned rows are held."""
+
+import dataclasses
+import functools
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import polars as pl
+
+from regretless.forecast.engine.issue import Hold
+from regretless.forecast.engine.state import State, advance, start, totals_of
+from regretless.forecast.inputs.batch import Batch
+from regretless.forecast.inputs.chunks import ChunkedTable, NeedsAllRows
+from regretless.forecast.options import RunOptions
+from regretless.forecast.output.columns import Columns
+from regretless.forecast.output.files import table_paths
+from regretless.forecast.output.run import Run
+from regretless.tables import appending
+
+
+def stream(table: ChunkedTable, how: RunOptions) -> Run:
+    options, paths = table.roles.options, table_paths(how)
+    if any(Path(path).suffix.lower() == ".xlsx" for path in paths.values()):
+        raise NeedsAllRows("a workbook is written all at once")
+    if options.time is None and (options.pool or options.quantile):
+        raise NeedsAllRows("without --time, nothing says which rows belong to one moment")
+    state = start(options, table.roles.experts)
+    with appending(paths.values()) as append_to, ThreadPoolExecutor(1) as reader:
+        upcoming = reader.submit(_whole_moments, table, 0, table.batch_rows)
+        while (first := state.counts.rows) < table.height:
+            cells = upcoming.result()
+            # Held rows go through every batch, which must dwarf them for the work to be linear.
+            rows = max(table.batch_rows, 2 * len(state.held or ()))
+            upcoming = reader.submit(_whole_moments, table, first + cells.height, rows)
+            batch = _following(state, table.batch(cells, range(first, first + cells.height)))
+            state, issued = advance(state, batch, Hold.UNREVEALED, keep_weights="weights" in paths)
+            for name, part in Columns(batch, issued).tables(paths).items():
+                append_to[paths[name]](part)
+            del cells, batch, issued
+    run = Run(table.roles, table.notes, functools.partial(totals_of, state), how.switches)
+    if run.scores.hindsight.lacked_rows:
+        run.notes.append("The table was read in batches; --no-stream reads it whole.")
+    return run
+
+
+def _whole_moments(table: ChunkedTable, first: int, rows: int) -> pl.DataFrame:
+    """About so many rows, cut where the moment changes: its levels and horizons stay together."""
+    cells, moment = table.read(first, rows), table.roles.options.issued or table.roles.options.time
+    if moment is None or first + rows >= table.height:
+        return cells
+    changes = cells[moment].ne_missing(cells[moment].tail(1)).arg_true()
+    if changes.is_empty():
+        return _whole_moments(table, first, 2 * rows)
+    return cells.head(changes[-1] + 1)
+
+
+def _following(state: State, batch: Batch) -> Batch:
+    """Check that the batch is later than the held rows. Without times, count on from them."""
+    options, rows = state.options, batch.rows
+    if options.time is None:
+        rows = rows.with_columns(time=(pl.col("row") + state.counts.rows).cast(pl.Float64))
+    if state.held is not None:
+        # Series that learn apart need be in order only each with itself.
+        moment = pl.col(rows.present("issued", "time")[0])
+        by = (pl.col("series") if options.series and not options.pool else pl.lit(0)).alias("by")
+        latest = state.held.index.group_by(by).agg(latest=moment.max())
+        earliest = rows.index.group_by(by).agg(earliest=moment.min())
+        if latest.join(earliest, "by").filter(pl.col("earliest") <= pl.col("latest")).height:
+            raise NeedsAllRows(f"its rows are not in order of {options.issued or options.time!r}")
+    return dataclasses.replace(batch, rows=rows)
