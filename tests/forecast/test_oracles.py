@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize
 
 import regretless as rl
-from regretless.forecast.scoring.oracles import best_mix
+from regretless.losses.best_mix import best_mix
 from regretless.losses.named import parse_loss
 from tests.experts.formulas import LOSSES
 from tests.samples import sample

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import regretless as rl
-from regretless.forecast.inputs.sorting import sort_order
+from regretless.core.sorting import sort_order
 from tests.samples import COMBINING_RULES, daily_table, panel, with_horizons, with_levels
 
 DAY = pl.col("day").to_physical()

@@ -5,6 +5,7 @@ Nothing here imports numba until something is to be compiled. See docs/architect
 
 from regretless.core.compiling.drivers import Job, driver
 from regretless.core.compiling.kernels import by_reference, flat_arrays, kernel, larger, with_floats
+from regretless.core.compiling.signatures import frozen
 from regretless.core.compiling.steps import Held, step
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "by_reference",
     "driver",
     "flat_arrays",
+    "frozen",
     "kernel",
     "larger",
     "step",

@@ -22,6 +22,13 @@ def classes_in(signature: Signature) -> Iterator[type]:
             yield part
 
 
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view. To numba that is another type, and one type means one compilation."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
 def _type_of(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         flags = value.flags

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from regretless.core.compiling import driver
+from regretless.core.compiling import driver, frozen
 from regretless.core.protocol import Indices, Vector
+from regretless.core.sorting import sort_order
 from regretless.forecast.engine.schedule import Schedule
-from regretless.forecast.inputs.rows import frozen
-from regretless.forecast.inputs.sorting import sort_order
 
 
 @dataclass(frozen=True)

@@ -111,15 +111,16 @@ def _finished(rows: Rows, columns: dict[str, Vector], options: Options) -> dict[
     if loss_at(POINT, options).kind == LOG:
         low, high = max(low, 0.0), min(high, 1.0)
     raw = columns["combined"]
-    final = columns["combined"] = raw.clip(low, high)
     earlier = rows["combined"] if rows.present("combined") else None
+    may_move = earlier is not None or rows.present("level") or (low, high) != (-np.inf, np.inf)
+    final = columns["combined"] = raw.clip(low, high) if may_move else raw
     is_new = np.ones(len(rows), np.bool_) if earlier is None else np.isnan(earlier)
     if rows.present("level"):
         _uncross(rows, final, is_new)
     if earlier is not None:
         np.copyto(final, earlier, where=~is_new)
     if "offset" in columns:
-        columns["offset"] = columns["offset"] + (final - raw)
+        columns["offset"] += final - raw if may_move else 0.0
         columns["offset"][np.isnan(final)] = 0.0
     if (radius := columns.pop("radius", None)) is not None:
         columns["lower"] = (raw - radius).clip(low, high)

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from regretless.core.compiling import Job, by_reference, driver, kernel
+from regretless.core.compiling import Job, by_reference, driver, frozen, kernel
 from regretless.core.protocol import Indices, Vector
 from regretless.core.state import packed
 from regretless.core.vectors import copy_into, run_of
 from regretless.experts.protocol import VALUE, WEIGHTS, Blend, Row
 from regretless.experts.sleeping import mean_of_awake
 from regretless.forecast.engine.grouping import Groups
-from regretless.forecast.inputs.rows import frozen
 from regretless.tables.blocks import on_threads
 
 _LEAST_ROWS_A_THREAD = 20_000

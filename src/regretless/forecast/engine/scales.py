@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from regretless.core.compiling import Job, driver, kernel
+from regretless.core.compiling import Job, driver, frozen, kernel
 from regretless.core.protocol import Indices, Vector
+from regretless.core.sorting import numbered
 from regretless.core.vectors import run_of
 from regretless.experts.sleeping import mean_of_awake, spread_of_awake
 from regretless.forecast.engine.grouping import Groups
-from regretless.forecast.inputs.rows import TRACK, Rows, frozen
-from regretless.forecast.inputs.sorting import numbered
+from regretless.forecast.inputs.rows import TRACK, Rows
 
 _NEWEST_SPREAD, _NEWEST_ERROR = 0.5, 0.2
 """The share of the newest value in each running mean."""

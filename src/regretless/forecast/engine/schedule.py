@@ -11,9 +11,9 @@ import polars as pl
 
 from regretless.core import durations
 from regretless.core.protocol import Indices, Vector
+from regretless.core.sorting import changes, numbered, sort_order
 from regretless.forecast.inputs.batch import TimeError
 from regretless.forecast.inputs.rows import TRACK, Rows
-from regretless.forecast.inputs.sorting import changes, numbered, sort_order
 from regretless.forecast.options import Options
 
 
@@ -108,8 +108,8 @@ def _later_times(times: Vector, new_step: np.ndarray, starts: Indices, steps: in
     if not new_step.all():
         step = new_step.cumsum() - 1
         step_starts = np.append(step[starts[:-1]], step[-1] + 1)
-        of_step = _later_times(times[new_step], new_step[new_step], step_starts, steps)
-        return np.take(of_step, step)
+        of_row: Vector = _later_times(times[new_step], new_step[new_step], step_starts, steps)[step]
+        return of_row
     later = np.full(len(times), np.inf)
     later[:-steps] = times[steps:]
     ends = np.repeat(starts[1:] - steps, np.diff(starts))

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from regretless.core.protocol import Indices, Vector
+from regretless.core.sorting import numbered
 from regretless.forecast.inputs.roles import POINT, Roles
 from regretless.forecast.inputs.rows import Rows, read_rows
-from regretless.forecast.inputs.sorting import numbered
 from regretless.tables import Table
 
 

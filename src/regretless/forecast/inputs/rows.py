@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from regretless.core.protocol import Vector
 from regretless.forecast.inputs.roles import POINT, Roles
 from regretless.forecast.options import Options
-from regretless.losses.kernels import refuses_forecast, refuses_outcome
+from regretless.losses.kernels import PERCENTAGE, refuses_forecast, refuses_outcome
 from regretless.losses.named import Loss, parse_loss, pinball
 from regretless.tables import Table
 from regretless.tables.blocks import over_blocks
@@ -51,13 +51,6 @@ class Rows:
 
     def with_columns(self, **columns: Any) -> "Rows":
         return Rows(self.index.with_columns(**columns), self.forecasts)
-
-
-def frozen(array: np.ndarray) -> np.ndarray:
-    """A read-only view. To numba that is another type, and one type means one compilation."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 def is_headline(level: float, options: Options) -> bool:
@@ -153,7 +146,10 @@ def _refuse_uneven_levels(table: Table, index: pl.DataFrame, track: list[str]) -
 def _outcomes(table: Table, options: Options) -> Vector:
     target, loss = str(options.target), loss_at(POINT, options)
     outcomes = table.numbers(target)
-    if (refused := np.flatnonzero(refuses_outcome(loss.kind, outcomes))).size:
+    # Only percentage loss refuses a value that lies between two which it accepts.
+    suspects = outcomes if loss.kind == PERCENTAGE else _extremes(outcomes)
+    if refuses_outcome(loss.kind, suspects).any():
+        refused = np.flatnonzero(refuses_outcome(loss.kind, outcomes))
         raise table.error(int(refused[0]), target, loss.objection(outcomes[refused[0]]))
     low, high = options.limits
     if options.range and (outside := np.flatnonzero((outcomes < low) | (outcomes > high))).size:

@@ -1,5 +1,6 @@
 """Sums of losses that add up over levels, batches and daily runs."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -7,21 +8,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regretless.core.compiling import Job, driver
+from regretless.core.compiling import Job, driver, frozen
 from regretless.core.protocol import Vector
-from regretless.core.rounding import difference
+from regretless.core.rounding import ROUNDING
 from regretless.experts.sleeping import mean_of_awake
 from regretless.forecast.inputs.roles import POINT
-from regretless.forecast.inputs.rows import Rows, frozen, is_headline, loss_at
+from regretless.forecast.inputs.rows import Rows, is_headline, loss_at
 from regretless.forecast.options import Options
-from regretless.forecast.scoring.oracles import MOST_EXPERTS, error_moments
+from regretless.losses.best_mix import MOST_EXPERTS
 from regretless.losses.kernels import SQUARE, LossState
 from regretless.tables.blocks import over_blocks
 
 AWAKE, THEIRS, OURS = range(3)
 """For each expert: the scored rows on which it was awake, its loss there, and ours there."""
 SUMS = ("scored", "combined", "uniform", "covered", "width", "below")
-_CACHED_ROWS = 128
+_CACHED_ROWS, _CACHED_CELLS = 128, 50_000
 _SERIES_SCHEMA = pl.Schema([("series", pl.String()), *((name, pl.Float64()) for name in SUMS[:3])])
 
 
@@ -37,7 +38,7 @@ class LossSums:
     interval columns, whose loss is in other units than that of its point forecasts."""
     experts: Vector
     moments: Vector
-    """See `error_moments`; empty unless the loss is square and no expert ever slept."""
+    """See `_error_moments`; empty unless the loss is square and no expert ever slept."""
 
     def __add__(self, later: "LossSums") -> "LossSums":
         """`later` may have more experts, after these."""
@@ -70,10 +71,32 @@ def sum_losses(rows: Rows, options: Options) -> LossSums:
             series.append(sums.cast({"series": pl.String}))
         nobody_slept = (experts[AWAKE] == levels[-1]["scored"].item()).all()
         if loss.kind == SQUARE and nobody_slept and experts.shape[1] <= MOST_EXPERTS:
-            moments = error_moments(
+            moments = _error_moments(
                 part.forecasts, part["outcome"], scored["scored"].to_numpy() > 0
             )
     return LossSums(pl.concat(levels), _summed(pl.concat(series), "series"), experts, moments)
+
+
+def _error_moments(forecasts: Vector, outcomes: Vector, chosen: np.ndarray) -> Vector:
+    """ZᵀZ over the chosen rows, where Z holds each expert's error and then the outcome.
+
+    It is all that square loss needs. Errors keep their precision where forecasts would not.
+    """
+    experts = forecasts.shape[1]
+    size = max(_CACHED_CELLS // experts, 256)
+
+    def over(block: slice) -> Vector:
+        moments, chunk = np.zeros((experts + 1, experts + 1)), np.empty((size, experts + 1))
+        for start in range(*block.indices(len(outcomes)))[::size]:
+            rows = slice(start, min(start + size, block.stop))
+            errors = chunk[: len(outcomes[rows])]
+            np.subtract(forecasts[rows], outcomes[rows, None], out=errors[:, :-1])
+            errors[:, -1] = outcomes[rows]
+            errors[~chosen[rows]] = 0.0
+            moments += errors.T @ errors
+        return moments
+
+    return functools.reduce(np.add, over_blocks(len(outcomes), over))
 
 
 def row_losses(rows: Rows, loss: LossState, experts: Vector) -> pl.DataFrame:
@@ -134,7 +157,7 @@ def _add_losses(
 
 
 def _at_most(values: Vector, limits: Vector) -> Any:
-    return difference(values, limits) <= 0
+    return values <= limits + ROUNDING * np.abs(limits)
 
 
 def _summed(frame: pl.DataFrame, key: str) -> pl.DataFrame:

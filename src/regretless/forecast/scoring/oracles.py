@@ -1,208 +1,113 @@
-"""The best that could have been done in hindsight, on rows that all have an outcome."""
+"""A run beside the oracles, each only where it is defined."""
 
-import functools
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from regretless.core.compiling import Job, driver
-from regretless.core.protocol import Indices, Vector
-from regretless.core.vectors import run_of
-from regretless.forecast.inputs.rows import frozen
-from regretless.forecast.scoring.pinball_mix import best_pinball_mix
-from regretless.losses.kernels import LOG, PERCENTAGE, PINBALL, SQUARE, LossState
-from regretless.losses.named import Loss
-from regretless.tables.blocks import over_blocks
+from regretless.core.protocol import Vector
+from regretless.core.sorting import changes, numbered
+from regretless.forecast.inputs.rows import TRACK, Rows, is_headline, loss_at
+from regretless.forecast.options import Options
+from regretless.forecast.scoring.losses import AWAKE, OURS, THEIRS, LossSums, by_level
+from regretless.losses.best_mix import MOST_EXPERTS, best_mix, best_square_mix
+from regretless.losses.best_switching import best_switching
 
-MOST_EXPERTS = 1_000
-"""The most for which the best fixed mixes are worked out."""
-_CACHED_CELLS = 50_000
-_RIDGE = 1e-13
-"""It shares the weight among experts who are the same, and moves no other answer visibly."""
+_MIXES = {"best_convex": True, "best_linear": False}
 
 
-class Mix(NamedTuple):
-    weights: Vector
-    total_loss: float
+@dataclass
+class Hindsight:
+    scored: int
+    mean_loss: dict[str, float | None]
+    best: int | None = None
+    """The expert to which our regret is largest, each compared on the rows where it was awake."""
+    rival: int | None = None
+    """The same among those with at least half the rows of any other: whom to show to a reader.
+    The gap to a newcomer with a handful of rows is near 0, and so tops all negative gaps."""
+    regret: float | None = None
+    mixes: dict[str, Vector] = field(default_factory=dict)
+    """The weights of the best fixed mixes, unless each level has its own."""
+    notes: list[str] = field(default_factory=list)
+    lacked_rows: bool = False
+    """Whether an oracle is left out only because the rows were not at hand."""
 
 
-def best_mix(loss: Loss, forecasts: Vector, outcomes: Vector, *, convex: bool) -> Mix | None:
-    """The best fixed weights: at least 0 and adding up to 1 if `convex`, otherwise free.
-
-    Free weights can leave [0, 1], where log loss is undefined, so there the answer is None.
-    """
-    if loss.kind == SQUARE:
-        everything = np.ones(len(outcomes), np.bool_)
-        return best_square_mix(error_moments(forecasts, outcomes, everything), convex=convex)
-    if loss.kind == LOG:
-        return _best_smooth_mix(loss, forecasts, outcomes) if convex else None
-    level = loss.level if loss.kind == PINBALL else 0.5
-    importance = 1.0 / np.abs(outcomes) if loss.kind == PERCENTAGE else np.ones(len(outcomes))
-    weights = best_pinball_mix(
-        forecasts * importance[:, None], outcomes * importance, level, convex
+def in_hindsight(
+    losses: LossSums, rows: Rows | None, options: Options, switches: int | None
+) -> Hindsight:
+    """`rows` are all that went into `losses`, or None if some are no longer at hand."""
+    headline = [is_headline(level, options) for level in losses.levels["level"]]
+    sums = losses.levels.filter(headline).sum().row(0, named=True)
+    scored = int(sums["scored"])
+    names = ["combined", "uniform", "best_expert", *_MIXES]
+    found = Hindsight(
+        scored, dict.fromkeys(names if switches is None else [*names, "best_switching"])
     )
-    return Mix(weights, _loss_and_gradient(weights, loss, forecasts, outcomes)[0])
+    if not scored:
+        return found
 
+    experts = losses.experts
+    gaps = np.where(experts[AWAKE] > 0, experts[OURS] - experts[THEIRS], -math.inf)
+    # Without sleepers the least loss decides, which rounding in our own cannot blur.
+    complete = (experts[AWAKE] == scored).all()
+    found.best = best = int(np.argmin(experts[THEIRS]) if complete else np.argmax(gaps))
+    has_record = 2 * experts[AWAKE] >= experts[AWAKE].max()
+    found.rival = (
+        best if has_record[best] else int(np.argmax(np.where(has_record, gaps, -math.inf)))
+    )
+    found.regret = float(gaps[best])
+    total = {"combined": sums["combined"], "uniform": sums["uniform"]}
+    if experts[AWAKE, best] == scored:
+        total["best_expert"] = experts[THEIRS, best]
 
-def error_moments(forecasts: Vector, outcomes: Vector, chosen: np.ndarray) -> Vector:
-    """ZᵀZ over the chosen rows, where Z holds each expert's error and then the outcome.
-
-    It is all that square loss needs. Errors keep their precision where forecasts would not.
-    """
-    experts = forecasts.shape[1]
-    size = max(_CACHED_CELLS // experts, 256)
-
-    def over(block: slice) -> Vector:
-        moments, chunk = np.zeros((experts + 1, experts + 1)), np.empty((size, experts + 1))
-        for start in range(*block.indices(len(outcomes)))[::size]:
-            rows = slice(start, min(start + size, block.stop))
-            errors = chunk[: len(outcomes[rows])]
-            np.subtract(forecasts[rows], outcomes[rows, None], out=errors[:, :-1])
-            errors[:, -1] = outcomes[rows]
-            errors[~chosen[rows]] = 0.0
-            moments += errors.T @ errors
-        return moments
-
-    return functools.reduce(np.add, over_blocks(len(outcomes), over))
-
-
-def best_square_mix(moments: Vector, *, convex: bool) -> Mix:
-    """Minimise vᵀ·moments·v subject to sums·v = 1.
-
-    The minimiser is a multiple of that of vᵀ·moments·v + (1 − sums·v)², which is plain least
-    squares. For free weights v has a last entry Σw − 1, the part of the outcome that is left over.
-    """
-    experts = len(moments) - 1
-    gram = moments[:-1, :-1] if convex else moments
-    sums = np.append(np.ones(experts), [] if convex else [-1.0])
-    sizes = np.sqrt(np.diag(gram))
-    best = int(np.argmin(sizes[:experts]))
-    if sizes[best] == 0.0:
-        return Mix(np.eye(experts)[best], 0.0)
-    sizes[sizes == 0.0] = sizes[best]
-    scaled, pull = gram / np.outer(sizes, sizes), sums * sizes[best] / sizes
-    if convex:
-        solution = _least_nonnegative(scaled + np.outer(pull, pull), pull)
+    if not complete:
+        found.notes.append("The best fixed mixes are left out, as some forecasts are missing.")
+    elif len(gaps) > MOST_EXPERTS:
+        found.notes.append(f"Fixed mixes are worked out for up to {MOST_EXPERTS:,} experts.")
+    elif losses.moments.size or rows is not None:
+        total |= _fixed_mixes(losses, rows, options, found)
     else:
-        values, vectors = np.linalg.eigh(scaled)
-        system = np.vstack([np.sqrt(values.clip(0))[:, None] * vectors.T, pull])
-        solution = np.linalg.lstsq(system, np.eye(len(system))[-1], rcond=1e-7)[0]
-    solution /= sizes
-    solution /= sums @ solution
-    return Mix(solution[:experts], max(float(solution @ gram @ solution), 0.0))
+        found.notes.append("Under this loss the best fixed mixes need all rows at once; left out.")
+        found.lacked_rows = True
+    if switches is not None and rows is None:
+        found.lacked_rows = True
+        found.notes.append("The best switching sequence needs all rows at once; left out.")
+    elif switches is not None and rows is not None:
+        total["best_switching"] = _switching(rows, options, switches)
+    found.mean_loss |= {k: float(v) / scored for k, v in total.items() if math.isfinite(v)}
+    return found
 
 
-def _least_nonnegative(gram: Vector, pull: Vector) -> Vector:
-    """The x ≥ 0 with the least xᵀ·gram·x − 2·pull·x, by Lawson and Hanson's active sets.
-
-    SciPy has this too, but importing it takes longer than all the rest of a small run.
-    """
-    gram = gram + _RIDGE * np.eye(len(pull))
-
-    def best_with(free: np.ndarray) -> Vector:
-        x = np.zeros(len(pull))
-        x[free] = np.linalg.solve(gram[np.ix_(free, free)], pull[free])
-        return x
-
-    # Dropping all negative weights at once comes near the answer in a few steps.
-    free = np.ones(len(pull), np.bool_)
-    while ((x := best_with(free)) < 0).any():
-        free = x > 0
-    for _ in range(10 * len(pull)):
-        descent = np.where(free, 0.0, pull - gram @ x)
-        if descent.max() <= _RIDGE:
-            break
-        free[descent.argmax()] = True
-        while (blocked := np.flatnonzero((aim := best_with(free)) < 0)).size:
-            steps = x[blocked] / (x[blocked] - aim[blocked])
-            x = (x + steps.min() * (aim - x)).clip(0)
-            free[blocked[steps.argmin()]] = False
-        x = aim
-    return x
+def _scored_parts(rows: Rows, options: Options) -> dict[float, Rows]:
+    scored = rows.take(np.flatnonzero(~np.isnan(rows["outcome"] + rows["combined"])))
+    return {level: part for level, part in by_level(scored).items() if is_headline(level, options)}
 
 
-def best_switching(
-    loss: Loss, forecasts: Vector, outcomes: Vector, starts: Indices, switches: int
-) -> float:
-    """The least total loss of following one awake expert at a time, in O(switches · T · K).
-
-    Each stretch of `starts` has its own switches. The result is infinite if sleepers force more.
-    """
-    costs, losses = np.empty((switches + 1, forecasts.shape[1])), np.empty(forecasts.shape[1])
-    data = frozen(forecasts), frozen(outcomes), starts
-    return sum(Job(_switching, len(outcomes)).run(loss.state(), *data, costs, losses))
-
-
-def _best_smooth_mix(loss: Loss, forecasts: Vector, outcomes: Vector) -> Mix:
-    from scipy import optimize
-
-    def mean_loss(weights: Vector) -> tuple[float, Vector]:
-        total, gradient = _loss_and_gradient(weights, loss, forecasts, outcomes)
-        return total / len(outcomes), gradient / len(outcomes)
-
-    experts = forecasts.shape[1]
-    found = optimize.minimize(
-        mean_loss,
-        np.full(experts, 1.0 / experts),
-        jac=True,
-        method="SLSQP",
-        bounds=[(0.0, 1.0)] * experts,
-        constraints=optimize.LinearConstraint(np.ones(experts), 1.0, 1.0),
-        options={"ftol": 1e-14, "maxiter": 1000},
-    ).x.clip(0)
-    weights = found / found.sum()
-    return Mix(weights, _loss_and_gradient(weights, loss, forecasts, outcomes)[0])
-
-
-def _loss_and_gradient(
-    weights: Vector, loss: Loss, forecasts: Vector, outcomes: Vector
-) -> tuple[float, Vector]:
-    slopes = np.empty(len(outcomes))
-    total = _losses_and_slopes(loss.state(), forecasts @ weights, frozen(outcomes), slopes)
-    return total, slopes @ forecasts
-
-
-@driver
-def _losses_and_slopes(loss: LossState, mixed: Vector, outcomes: Vector, slopes: Vector) -> float:
-    total = 0.0
-    for row in range(len(outcomes)):
-        total += loss.value(mixed[row], outcomes[row])
-        slopes[row] = loss.slope(mixed[row], outcomes[row])
+def _fixed_mixes(
+    losses: LossSums, rows: Rows | None, options: Options, found: Hindsight
+) -> dict[str, float]:
+    parts = {} if losses.moments.size or rows is None else _scored_parts(rows, options)
+    total = {}
+    for name, convex in _MIXES.items():
+        mixes = [
+            best_mix(loss_at(level, options), part.forecasts, part["outcome"], convex=convex)
+            for level, part in parts.items()
+        ] or [best_square_mix(losses.moments, convex=convex)]
+        if defined := [mix for mix in mixes if mix is not None]:
+            total[name] = sum(mix.total_loss for mix in defined)
+        if len(defined) == 1:
+            found.mixes[name] = defined[0].weights
     return total
 
 
-@driver
-def _switching(
-    loss: LossState,
-    forecasts: Vector,
-    outcomes: Vector,
-    starts: Indices,
-    costs: Vector,
-    losses: Vector,
-    first: int,
-    last: int,
-) -> float:
-    """costs[m, k] is the least loss so far with at most m switches, ending on expert k."""
+def _switching(rows: Rows, options: Options, switches: int) -> float:
     total = 0.0
-    for stretch in range(run_of(starts, first), run_of(starts, last - 1) + 1):
-        if starts[stretch] >= first:
-            costs[:, :] = 0.0
-        for row in range(max(starts[stretch], first), min(starts[stretch + 1], last)):
-            for k in range(len(losses)):
-                asleep = math.isnan(forecasts[row, k])
-                losses[k] = math.inf if asleep else loss.value(forecasts[row, k], outcomes[row])
-            with_one_less = math.inf
-            for allowed in range(len(costs)):
-                with_these = math.inf
-                for k in range(len(losses)):
-                    with_these = min(with_these, costs[allowed, k])
-                    costs[allowed, k] = min(costs[allowed, k], with_one_less) + losses[k]
-                with_one_less = with_these
-        if starts[stretch + 1] > last:
-            break
-        least = math.inf
-        for k in range(len(losses)):
-            least = min(least, costs[-1, k])
-        total += least
+    for level, part in _scored_parts(rows, options).items():
+        track = numbered(part.index, part.present(*TRACK))[0]
+        part, track = part.take(np.argsort(track, kind="stable")), np.sort(track)
+        starts = np.append(np.flatnonzero(changes(track)), len(track))
+        allowed = min(switches, int(np.diff(starts).max()))
+        loss = loss_at(level, options)
+        total += best_switching(loss, part.forecasts, part["outcome"], starts, allowed)
     return total

@@ -7,8 +7,8 @@ from regretless.core.errors import listed
 from regretless.core.figures import counted
 from regretless.forecast.inputs.roles import POINT, Roles
 from regretless.forecast.inputs.rows import Rows, loss_at
-from regretless.forecast.scoring.hindsight import Hindsight, in_hindsight
 from regretless.forecast.scoring.losses import LossSums
+from regretless.forecast.scoring.oracles import Hindsight, in_hindsight
 from regretless.forecast.scoring.totals import MOST_BOUNDED_LEARNERS, RunTotals
 
 _FAR, _FEWEST_ROWS = 5, 10

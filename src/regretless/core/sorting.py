@@ -1,5 +1,6 @@
 """Numbering and sorting rows by their keys, at a cost that millions of rows can bear."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from regretless.core.protocol import Indices
 
 _SORTABLE_BITS = 63
+_HASH, _GROUP = " hash", " group"
 
 
 def numbered(index: pl.DataFrame, columns: list[str]) -> tuple[Indices, pl.DataFrame]:
@@ -22,9 +24,18 @@ def numbered(index: pl.DataFrame, columns: list[str]) -> tuple[Indices, pl.DataF
     as_text = [
         pl.col(c) if given[c].dtype.is_float() else pl.col(c).cast(pl.String) for c in columns
     ]
-    keys = given.unique().sort(as_text)
-    groups = given.join(keys.with_row_index("group"), columns, "left", maintain_order="left")
-    return groups["group"].cast(pl.Int64).to_numpy(), keys.select(as_text)
+    # Matching hashes is several times quicker than matching text. A collision takes another seed.
+    for seed in itertools.count():
+        hashes = given.hash_rows(seed).alias(_HASH)
+        keys = given.with_columns(hashes)[hashes.arg_unique()].sort(as_text)
+        numbers = keys.select(_HASH, pl.int_range(pl.len()).alias(_GROUP))
+        groups = hashes.to_frame().join(numbers, _HASH, "left", maintain_order="left")[_GROUP]
+        same = (
+            pl.lit(keys[c]).gather(_GROUP).eq_missing(pl.col(c)).all().alias(c) for c in columns
+        )
+        if all(given.with_columns(groups).select(same).row(0)):
+            break
+    return groups.to_numpy(), keys.select(as_text)
 
 
 def sort_order(*columns: NDArray[Any]) -> Indices | None:
@@ -68,4 +79,8 @@ def _is_sorted(columns: tuple[NDArray[Any], ...]) -> bool:
 def _ranks(column: NDArray[Any]) -> Indices:
     if column.dtype == np.int64:
         return column
+    lowest = column.min()
+    if column.max() < lowest + len(column) and (column == np.floor(column)).all():
+        steps: Indices = (column - lowest).astype(np.int64)  # Such times need no ranking.
+        return steps
     return numbered(pl.DataFrame({"value": column}), ["value"])[0]
