@@ -236,7 +236,9 @@ def test_a_report_cannot_take_the_place_of_the_state(tmp_path):
         combine(ELECTRICITY, "demand", state=tmp_path / "a.html", report=tmp_path / "a.html")
 
 
-@pytest.mark.parametrize("failing", ["forecast.output.files.replacing", "tables.write.files.replacing"])
+@pytest.mark.parametrize(
+    "failing", ["forecast.output.files.replacing", "tables.write.files.replacing"]
+)
 def test_a_failure_leaves_every_file_as_it_was(failing, monkeypatch, tmp_path):
     def refuse(path):
         raise rl.InputError(f"{path}: cannot write: No space left on device.")

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from regretless.core.errors import InputError
+from regretless.tables import ReadOptions, read_table
 
 
 def column(*cells):
@@ -78,3 +79,9 @@ def test_a_point_alone_is_unclear_between_semicolons(read):
 def test_more_missing_values(read, word):
     table = read(column("1.5", word, "2.5"), missing=[word])
     assert_array_equal(table.numbers("y"), [1.5, np.nan, 2.5])
+
+
+def test_a_code_for_missing_may_have_a_decimal_comma(tmp_path):
+    (tmp_path / "a.csv").write_text("a;b\n1,5;2,5\n-999,5;3,5\n")
+    table = read_table(tmp_path / "a.csv", options=ReadOptions(missing=["-999,5"]))
+    np.testing.assert_array_equal(table.numbers("a"), [1.5, np.nan])

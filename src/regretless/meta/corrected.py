@@ -15,11 +15,11 @@ from regretless.losses.kernels import LOG, LossState
 from regretless.losses.named import parse_loss
 from regretless.meta.blocks import Blocks, fresh_blocks
 from regretless.meta.recipes import pinned
-from regretless.meta.referee import Referee, fresh_referee
 from regretless.meta.residuals import Evidence, Regression, fresh_evidence, fresh_regression
+from regretless.meta.top_rule import TopRule, fresh_top_rule
 
-_STAMP, _PROPOSAL, _PLAIN, _CORRECTED, _VERDICT = range(5)
-"""Our own cells of the ticket. From `_PLAIN` on they are the referee's."""
+_STAMP, _PROPOSAL, _PLAIN, _CORRECTED, _CHOSEN = range(5)
+"""Our own cells of the ticket. From `_PLAIN` on they are the top rule's."""
 
 
 class CorrectedState(NamedTuple):
@@ -28,7 +28,7 @@ class CorrectedState(NamedTuple):
     inner: Blend
     regression: Regression
     evidence: Evidence
-    referee: Referee
+    referee: TopRule
     blocks: Blocks
     seen_negative: Cell
     loss: LossState
@@ -52,7 +52,7 @@ class CorrectedState(NamedTuple):
         for k in range(head):
             ticket[k] = theirs[k]
         if not math.isnan(plain):
-            ticket[VALUE] = own[_VERDICT + VALUE]
+            ticket[VALUE] = own[_CHOSEN + VALUE]
             ticket[OFFSET] += ticket[VALUE] - plain
 
     def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
@@ -126,7 +126,7 @@ class Corrected(Forecaster):
         loss: str = "square",
     ) -> None:
         names, scoring, spec = checks.action_names(experts), parse_loss(loss), pinned(parse(rule))
-        referee = fresh_referee("adahedge", 2, scoring)
+        referee = fresh_top_rule("adahedge", 2, scoring)
         state = CorrectedState(
             inner=build_blend(spec, names, scoring, prior),
             regression=fresh_regression(),

@@ -15,7 +15,7 @@ from regretless.experts.forecaster import Forecaster
 from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, Row, blend_layout
 from regretless.losses.named import parse_loss
 from regretless.meta.recipes import pinned
-from regretless.meta.referee import Referee, fresh_referee
+from regretless.meta.top_rule import TopRule, fresh_top_rule
 
 MOST_CANDIDATES = 16
 
@@ -41,10 +41,10 @@ class Pair(NamedTuple):
 
 
 class StackState(NamedTuple):
-    """Its ticket: the usual start, the referee's ticket, and each candidate's."""
+    """Its ticket: the usual start, the top rule's ticket, and each candidate's."""
 
     candidates: Any
-    referee: Referee
+    referee: TopRule
     lessons: Cell
     starts: Setting
     """Where each candidate's ticket starts."""
@@ -58,14 +58,14 @@ class StackState(NamedTuple):
             sits_out = self.ignores_prior[c] and not self.lessons[0]
             ticket[head + c] = math.nan if sits_out else ticket[int(self.starts[c]) + VALUE]
         self.referee.act(row, ticket[head:first])
-        verdict = ticket[head + count : first]
-        ticket[VALUE], ticket[OFFSET] = verdict[VALUE], verdict[OFFSET]
+        chosen = ticket[head + count : first]
+        ticket[VALUE], ticket[OFFSET] = chosen[VALUE], chosen[OFFSET]
         for k in range(WEIGHTS, head):
             ticket[k] = 0.0
         for c in range(count):
             theirs = ticket[int(self.starts[c]) :]
             for k in range(OFFSET, head):
-                ticket[k] += verdict[WEIGHTS + c] * theirs[k]
+                ticket[k] += chosen[WEIGHTS + c] * theirs[k]
 
     def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
         first = int(self.starts[0])
@@ -130,7 +130,7 @@ class Stack(Forecaster):
             build_blend(spec, names, scoring, None if out else prior)
             for spec, out in zip(specs, ignores_prior, strict=True)
         ]
-        referee = fresh_referee(top, len(blends), scoring)
+        referee = fresh_top_rule(top, len(blends), scoring)
         widths = [WEIGHTS + len(names) + referee.width(), *(len(b.layout()) for b in blends[:-1])]
         starts = np.cumsum(widths, dtype=np.float64)
         state = StackState(

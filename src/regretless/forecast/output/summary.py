@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from regretless.core.figures import counted, figure
+from regretless.core.text_table import as_text
 from regretless.forecast.inputs.roles import POINT
 from regretless.forecast.inputs.rows import loss_at
 from regretless.forecast.scoring.scores import Scores
@@ -25,14 +26,13 @@ class Summary:
 
     def __str__(self) -> str:
         table = [self.header, *self.comparison] if self.comparison else []
-        who, loss = (max((len(row[place]) for row in table), default=0) for place in (0, 1))
         blocks = [
-            [self.title],
-            [f"{row[0]:{who}}  {row[1]:>{loss}}  {row[2]}".rstrip() for row in table],
-            [f"{label:10} {text}" for label, text in self.details],
-            self.notes,
+            self.title,
+            as_text(table, right=[1]),
+            as_text(self.details),
+            "\n".join(self.notes),
         ]
-        return "\n\n".join("\n".join(block) for block in blocks if block)
+        return "\n\n".join(filter(None, blocks))
 
 
 def summarise(scores: Scores, results: Mapping[str, Any]) -> Summary:

@@ -79,7 +79,8 @@ def _from_text(
     whole = cells.cast(pl.Int64, strict=False)
     if whole.null_count() == cells.null_count():
         return whole.cast(pl.Float64)
-    if (values := _from_plain(cells, options.decimal)) is not None:
+    # A word for a missing value may itself look like a number, such as -999,5.
+    if not options.missing and (values := _from_plain(cells, options.decimal)) is not None:
         return values
     text = without_missing(cells, options)
     if (values := _from_plain(text, options.decimal)) is not None:

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import glob
 import hashlib
 import logging
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ import polars as pl
 
 from regretless.core.errors import InputError, listed
 from regretless.core.figures import counted
-from regretless.core.files import PathLike, cannot_write, check_folder_of
+from regretless.core.files import PathLike, cannot_write, check_folder_of, remove_abandoned_drafts
 from regretless.forecast.engine.issue import Hold
 from regretless.forecast.engine.state import advance, start, totals_of
 from regretless.forecast.inputs.batch import Batch, read_batch
@@ -140,8 +139,7 @@ def _opened(path: PathLike) -> Iterator[StateFile | None]:
     except OSError as error:
         raise cannot_write(path, error) from None
     try:
-        for abandoned in file.parent.glob(f".{glob.escape(file.name)}.????????.draft"):
-            abandoned.unlink()
+        remove_abandoned_drafts(file)
         yield read_state(path) if file.exists() else None
     finally:
         lock.release()

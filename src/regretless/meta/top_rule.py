@@ -10,7 +10,7 @@ from regretless.experts.protocol import Blend, Row
 from regretless.losses.named import Loss
 
 
-class Referee(NamedTuple):
+class TopRule(NamedTuple):
     """Its ticket is the candidates' forecasts, and then the ticket of the rule that weighs them."""
 
     blend: Annotated[Blend, Role.OWN_ACTIONS]
@@ -43,6 +43,6 @@ class Referee(NamedTuple):
         return self.candidates + len(self.blend.layout())
 
 
-def fresh_referee(rule: str | Spec, candidates: int, loss: Loss) -> Referee:
+def fresh_top_rule(rule: str | Spec, candidates: int, loss: Loss) -> TopRule:
     names = [str(place) for place in range(candidates)]
-    return Referee(build_blend(rule, names, loss), cell(), candidates)
+    return TopRule(build_blend(rule, names, loss), cell(), candidates)
