@@ -77,7 +77,7 @@ class DiesOnce(WorkerPlugin):
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-@pytest.mark.parametrize("task", ["_replay_shard", "_write_part"])
+@pytest.mark.parametrize("task", ["_run_shard", "_write_chunk"])
 def test_a_worker_that_is_killed_changes_nothing(task, cluster, source, tmp_path):
     PANEL.sort("day").write_parquet(source)
     cluster.wait_for_workers(2)
