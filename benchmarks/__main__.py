@@ -44,16 +44,20 @@ def setting() -> str:
 
 
 def rewritten(page: str, where: str, part: str, rows: list[str]) -> str:
-    """The page with new rows for one part. Rows from another machine or other versions go."""
+    """The page with new rows for one part. Each machine and set of versions has its own table."""
     before, rest = page.split(START)
-    table, after = rest.split(END)
-    kept = table.splitlines() if where in table else []
-    lines = [where, "", f"| Part {HEADINGS}", "|---|---|---|---|---|"]
-    for name in PARTS:
-        label = f"| `{name}` "
-        fresh = [label + line for line in rows]
-        lines += fresh if name == part else [line for line in kept if line.startswith(label)]
-    return "\n".join([before + START, "", *lines, "", END + after])
+    written, after = rest.split(END)
+    tables = {where: [f"| `{part}` {row}" for row in rows]}
+    paragraphs = written.strip().split("\n\n")
+    for heading, text in zip(paragraphs[::2], paragraphs[1::2], strict=False):
+        kept = [row for row in text.splitlines()[2:] if not row.startswith(f"| `{part}` ")]
+        tables.setdefault(heading, []).extend(kept)
+    lines = []
+    for heading, table in tables.items():
+        table.sort(key=lambda row: PARTS.index(row.split("`")[1]))
+        if table:
+            lines += [heading, "", f"| Part {HEADINGS}", "|---|---|---|---|---|", *table, ""]
+    return "\n".join([before + START, "", *lines, END + after])
 
 
 def main() -> None:

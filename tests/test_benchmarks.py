@@ -13,7 +13,8 @@ def test_a_part_replaces_its_own_rows_and_never_joins_another_machines():
     for part, line in [("small", "| old |"), ("bandits", "| kept |"), ("small", "| new |")]:
         page = rewritten(page, "Here.", part, [line])
     assert re.findall("before|old|kept|new|after", page) == ["before", "kept", "new", "after"]
-    assert "kept" not in rewritten(page, "Elsewhere.", "small", ["| new |"])
+    page = rewritten(page, "Elsewhere.", "small", ["| far |"])
+    assert re.findall("Elsewhere|far|Here|kept|new", page) == ["Elsewhere", "far", "Here", "kept"]
 
 
 def test_the_page_has_a_place_for_the_table():
