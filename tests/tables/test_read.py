@@ -48,7 +48,7 @@ SAVED_AS = {
     "other case": CLEAN.replace("date,y,a", " Date,Y ,A"),
     "code fence": f"```csv\n{CLEAN}```\n",
     "short row": CLEAN.replace("-3,", "-3"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     **{word: CLEAN.replace("-3,", f"-3,{word}") for word in ("NA", "#N/A", "NaN", "null", "-")},
 }
 
@@ -95,7 +95,7 @@ def test_the_header_is_found_without_a_target(read, style):
         ("y,a\n1,Zürich\n".encode("cp1252"), "t.csv, row 2: is not UTF-8 text.*--encoding"),
         (CLEAN.encode("utf-16"), "--encoding"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip file is damaged"),
         (b"PAR1 and no more", "Parquet file is damaged"),
         (b"PK\x03\x04 and no more", "is not a workbook"),
         ("y," + ",".join(map(str, range(20_000))) + "\n1\n", "the limit is 20,000"),
