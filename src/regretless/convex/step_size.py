@@ -31,7 +31,8 @@ class StepSize(NamedTuple):
         return self.fixed if self.fixed > 0.0 else tuned
 
     def bound(self) -> float:
-        return self.complexity / self.rate() + float(self.cost[0])
+        rate = self.rate()
+        return self.complexity / rate + float(self.cost[0]) if rate else math.inf
 
 
 def fresh_step_size(
