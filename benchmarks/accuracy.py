@@ -1,100 +1,88 @@
-"""How `auto` compares with opera's default and with MLpol on real tables.
+"""How `auto` and its rivals compare with the plain mean on real tables.
 
-`REGRETLESS_DATA` names the folder of the suite; without it only the made tables are run.
+`REGRETLESS_DATA` names the folder of the suites; without it only the made tables are run.
+Name suites as arguments to run only those.
 """
 
 import json
-import math
 import os
+import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-import polars as pl
+import numpy as np
 
-import regretless as rl
-from benchmarks.made_tables import HELD_OUT, TUNING
+from benchmarks.made_tables import FRESH
+from benchmarks.scoring import Table
 
-
-def rmse(data, **options):
-    return math.sqrt(rl.combine(data, **options).mean_loss["combined"])
-
-
-def suite_tables(folder):
-    """Each table's path, its options, and its reference RMSEs."""
-    for entry in json.loads((folder / "suite.json").read_text()):
-        flags, values = entry["args"][::2], entry["args"][1::2]
-        options = {flag.removeprefix("--"): v for flag, v in zip(flags, values, strict=True)}
-        if "ignore" in options:
-            options["ignore"] = options["ignore"].split(",")
-        yield folder / entry["file"], options, entry["rmse"]
-
-
-def flu_pinball(folder, **options):
-    """The mean pinball loss on the rows that have an outcome and the hub's own ensemble."""
-    table = rl.combine(
-        folder / "flusight_quantiles.csv.gz",
-        target="y",
-        ignore=["FluSight-ensemble"],
-        time="target_end_date",
-        issued="reference_date",
-        delay=1,
-        horizon="horizon",
-        series="location",
-        quantile="quantile",
-        **options,
-    ).table.drop_nulls(["y", "FluSight-ensemble"])
-    error, level = pl.col("y") - pl.col("combined"), pl.col("quantile")
-    return table.select(pl.max_horizontal(level * error, (level - 1) * error).mean()).item()
+LISTINGS = {
+    "published": ["suite.json"],
+    "backtests": ["suite.json"],
+    "forecasts": ["suite.json", "panels.json"],
+}
+RULES = {
+    "Median": "median",
+    "MLpol": "mlpol",
+    "Inverse error": "inverse_error",
+    "Recipe 1": "auto(recipe=1)",
+    "`auto`": "auto",
+}
+LEVEL = 0.9
 
 
-def print_ratios(ratios):
-    print(f"\nGeometric mean {geometric_mean(ratios):.3f}, worst {max(ratios):.3f}.\n")
+def listed_tables(folder):
+    for listing in LISTINGS[folder.name]:
+        for entry in json.loads((folder / listing).read_text()):
+            if (words := entry["args"]) is not None:
+                options = {
+                    flag[2:]: value.split(",") if flag in ("--experts", "--ignore") else value
+                    for flag, value in zip(words[::2], words[1::2], strict=True)
+                }
+                yield Table(entry["file"].split(".")[0], folder / entry["file"], options)
 
 
-def print_suite(folder):
-    print("| Table | Rows | opera | `mlpol` | `auto` | `auto` / opera | 90% interval holds |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    ratios = []
-    for path, options, reference in suite_tables(folder):
-        facts = rl.combine(path, interval=0.9, **options).to_dict()
-        auto, opera = math.sqrt(facts["mean_loss"]["combined"]), reference["opera_mlpol"]
-        ratios.append(auto / opera)
-        figures = " | ".join(f"{x:.5g}" for x in (opera, rmse(path, rule="mlpol", **options), auto))
-        print(
-            f"| {path.name.split('.')[0]} | {facts['rows']:,} | {figures} "
-            f"| {ratios[-1]:.3f} | {facts['interval']['coverage']:.1%} |"
-        )
-    print_ratios(ratios)
-
-
-def print_panels(folder):
-    print("| Panel | `mlpol` | `auto` | `mlpol`, pooled | `auto`, pooled |\n|---|--:|--:|--:|--:|")
-    choices = [{"rule": rule, "pool": pool} for pool in (False, True) for rule in ("mlpol", "auto")]
-    m3 = [rmse(folder / "m3_monthly_cv.csv", **choice) for choice in choices]
-    flu = [flu_pinball(folder, **choice) for choice in choices]
-    for name, figures in (("M3 monthly, RMSE", m3), ("FluSight, mean pinball", flu)):
-        print(f"| {name} | {' | '.join(f'{x:.1f}' for x in figures)} |")
-    print()
-
-
-def print_made(recipes):
-    print("| Series | Rows | Delay | Block | `auto` / `mlpol` |\n|---|--:|--:|--:|--:|")
-    ratios = []
-    for recipe in recipes:
-        table = recipe.table()
+def made_tables():
+    for recipe in FRESH:
         options = {"target": "y", "delay": recipe.delay, "block": recipe.block}
-        ratios.append(rmse(table, **options) / rmse(table, rule="mlpol", **options))
-        print(
-            f"| {recipe.name} | {table.height:,} | {recipe.delay} | {recipe.block} "
-            f"| {ratios[-1]:.3f} |"
+        yield Table(recipe.name, recipe.table(), options)
+
+
+def figures_of(table):
+    """Scores, and then the interval's score over recipe 1's and its coverage."""
+    figures = {"Greedy": table.score(table.greedy_selection())}
+    for title, rule in RULES.items():
+        figures[title] = table.score(table.column("combined", rule=rule))
+    if "hub_ensemble" in table.options.get("ignore", ()):
+        figures["Hub"] = table.score(table.column("hub_ensemble", rule="mean"))
+    if table.loss in ("square", "absolute"):
+        ours, misses = table.interval_scores(LEVEL)
+        figures["Interval"] = table.ratio(
+            ours, table.interval_scores(LEVEL, rule="auto(recipe=1)")[0]
         )
-    print_ratios(ratios)
+        figures["Covers"] = float(np.mean(misses[~np.isnan(misses)] == 0))
+    return figures
+
+
+def print_suite(title, tables):
+    titles = ["Greedy", *RULES, "Hub", "Interval", "Covers"]
+
+    def print_row(name, figures):
+        cells = (f"{figures[title]:.3f}" if title in figures else "" for title in titles)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+    print(f"\n| {title} | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
+    columns = {}
+    for table in tables:
+        figures = figures_of(table)
+        print_row(table.name, figures)
+        for column, figure in figures.items():
+            columns.setdefault(column, []).append(figure)
+    print_row("Geometric mean", {name: geometric_mean(each) for name, each in columns.items()})
+    print_row("Worst", {name: max(each) for name, each in columns.items() if name != "Covers"})
 
 
 if __name__ == "__main__":
-    if data := os.environ.get("REGRETLESS_DATA"):
-        print_suite(Path(data) / "forecasts")
-        print_panels(Path(data) / "forecasts")
-    for title, recipes in (("Tuning tables", TUNING), ("Held-out tables", HELD_OUT)):
-        print(f"{title}\n")
-        print_made(recipes)
+    data = os.environ.get("REGRETLESS_DATA")
+    print("Error over the plain mean's, which scores 1.")
+    for suite in sys.argv[1:] or [*(LISTINGS if data else ()), "fresh"]:
+        print_suite(suite, made_tables() if suite == "fresh" else listed_tables(Path(data) / suite))

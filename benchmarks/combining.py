@@ -10,7 +10,7 @@ from regretless.core.state import packed
 from regretless.experts.building import build_blend
 from regretless.experts.protocol import VALUE
 from regretless.forecast.engine.grouping import by_track
-from regretless.forecast.engine.replay import Data, replay
+from regretless.forecast.engine.replay import data_of, replay
 from regretless.forecast.engine.schedule import schedule_of
 from regretless.forecast.inputs.rows import Rows
 from regretless.forecast.options import Options
@@ -76,7 +76,7 @@ def replaying(rule, forecasts, outcomes, series=1, threads=1):
     def job():
         buffers = np.tile(fresh, (series, 1))
         replayed = replay(
-            blend, buffers, groups, Data(forecasts, outcomes), [VALUE], threads=threads
+            blend, buffers, groups, data_of(forecasts, outcomes), [VALUE], threads=threads
         )
         return replayed.recorded[0]
 

@@ -15,7 +15,7 @@ def _discovered(kind):
 
 
 EXPERT_RULES = [*_discovered(ExpertRule), "doubling(hedge)"]
-COMBINING_RULES = [*EXPERT_RULES, *_discovered(Forecaster)]
+COMBINING_RULES = [*EXPERT_RULES, *_discovered(Forecaster), "auto(recipe=1)"]
 
 
 def sample(rows=60, experts=4, asleep=0.0, seed=0, level=10.0):

@@ -47,7 +47,7 @@ def test_any_cut_or_changed_byte_is_refused_by_name_or_harmless(saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header: header.update(format=2), "format 2 by a newer regretless"),
+        (lambda header: header.update(format=3), "format 3 by a newer regretless"),
         (lambda header: header.pop("details"), "damaged"),
         (lambda header: header.update(format=float("nan")), "damaged"),
         (lambda header: header["details"].update(problem=3), "damaged"),

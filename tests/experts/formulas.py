@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tests.experts import default_formulas
+
 LOSSES = {
     "square": (lambda f, y: (f - y) ** 2, lambda f, y: 2 * (f - y)),
     "absolute": (lambda f, y: abs(f - y), lambda f, y: np.sign(f - y)),
@@ -156,9 +158,17 @@ def corrected(forecasts, outcomes, plain=None, memory=100):
     return mixture("adahedge", np.column_stack([plain, plain + trust * proposals]), outcomes)
 
 
-def auto(forecasts, outcomes):
+def first_auto(forecasts, outcomes):
     stacked = stack(forecasts, outcomes, ("mlpol", "forgetting", "adahedge", "median"))
     return corrected(forecasts, outcomes, corrected(forecasts, outcomes, stacked), memory=3)
 
 
-FORECASTERS = {rule.__name__: rule for rule in (ridge, median, stack, corrected, auto)}
+def screened(forecasts, outcomes):
+    """On data with no wild value."""
+    return mixture("mlpol", forecasts, outcomes)
+
+
+FORECASTERS = default_formulas.FORECASTERS | {
+    "auto(recipe=1)": first_auto,
+    **{rule.__name__: rule for rule in (ridge, median, stack, corrected, screened)},
+}

@@ -12,7 +12,19 @@ from regretless.experts.building import build_rule, takes_prior
 from tests.experts.formulas import LOSSES
 from tests.samples import COMBINING_RULES, EXPERT_RULES, sample
 
-UNBOUNDED = ("forgetting", "median")
+UNBOUNDED = (
+    "forgetting",
+    "median",
+    "mean",
+    "trimmed_mean",
+    "inverse_error",
+    "cautious",
+    "by_context",
+    "shared",
+    "screened",
+    "debiased",
+    "auto",
+)
 sizes = st.sampled_from([0.0, 1.0, 1e-3, 1e3, np.nan]) | st.floats(-1, 1, width=32)
 tables = arrays(float, st.tuples(st.integers(1, 40), st.integers(1, 4)), elements=sizes)
 

@@ -23,6 +23,11 @@ UNIT_FREE = [
     "stack",
     "corrected",
     "auto",
+    "auto(recipe=1)",
+    "cautious",
+    "inverse_error",
+    "debiased",
+    "screened",
 ]
 combining = pytest.mark.parametrize("rule", COMBINING_RULES)
 weighing = pytest.mark.parametrize("rule", EXPERT_RULES)
@@ -49,7 +54,7 @@ def test_matches_its_formula(rule, asleep):
     if name in formulas.RULES:
         expected = formulas.mixture(name, forecasts, outcomes)
     else:
-        expected = formulas.FORECASTERS[name](forecasts, outcomes)
+        expected = formulas.FORECASTERS[rule](forecasts, outcomes)
     assert_allclose(rl.combine(forecasts, outcomes, rule=rule).forecast, expected, rtol=1e-9)
 
 
@@ -106,6 +111,7 @@ def test_only_an_outcome_changes_the_state_and_never_its_size(rule):
     combiner = rl.Combiner(4, rule)
     shapes = {path: array.shape for path, array in learned_arrays(combiner.state).items()}
     step_through(combiner, forecasts, outcomes)
+    combiner.predict(forecasts[1])  # The first forecast after an outcome closes that round.
     before = copy.deepcopy(learned_arrays(combiner.state))
     combiner.predict(forecasts[0])
     nobody = combiner.predict([None] * 4)

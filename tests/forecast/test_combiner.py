@@ -86,7 +86,7 @@ def test_a_forecast_fits_a_loaded_copy_but_not_a_stranger(combiner, tmp_path):
 
 
 def test_a_saved_auto_names_its_recipe():
-    assert rl.Combiner(2).spec == "combiner(rule='auto(recipe=1)')"
+    assert rl.Combiner(2).spec == "combiner(rule='auto(recipe=2)')"
 
 
 def test_the_missing_value_of_pandas_is_a_sleeping_expert():

@@ -9,9 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import regretless as rl
-from tests.forecast.test_panels import nixtla_table
 from tests.forecast.test_schedule import SCHEDULES
-from tests.samples import COMBINING_RULES, daily_table, panel
+from tests.samples import COMBINING_RULES, daily_table, nixtla_table, panel
 
 NO_OUTCOME = pl.lit(None, pl.Float64)
 
@@ -46,7 +45,7 @@ def day_by_day(run, table, *, grown, time="day", issued=None, **options):
         result = run(news, time=time, issued=issued, ignore="id", **options).table
         for row in result.select("id", pl.col("^(combined.*|lower|upper)$")).rows():
             assert given.setdefault(row[0], row[1:]) == row[1:]
-    return np.array([given[row] for row in range(table.height)])
+    return np.array([given[row] for row in range(table.height)], float)
 
 
 @pytest.mark.parametrize("name", SCHEDULES)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import regretless as rl
 from regretless.core.sorting import sort_order
+from regretless.experts.protocol import learns_by_series
 from tests.samples import COMBINING_RULES, daily_table, panel, with_horizons, with_levels
 
 DAY = pl.col("day").to_physical()
@@ -46,6 +47,7 @@ SCHEDULES = {
     ),
     "quantiles": (with_levels(daily_table(10)), {"quantile": "q", "delay": 1}, THEN < DAY - 1),
 }
+WHEN_SERIES_SHARE = {"series": THEN < DAY - 1, "issued": THEN <= MADE}
 
 
 def forecast(table, **options):
@@ -60,6 +62,8 @@ def unchanged_forecast(name, rule):
 
 def moved_and_allowed(name, row, rule, factor):
     table, options, may_use = SCHEDULES[name]
+    if learns_by_series(rl.Combiner(4, rule).state):
+        may_use = WHEN_SERIES_SHARE.get(name, may_use)
     changed = table.with_columns(y=pl.when(row == ROW).then(pl.col("y") * factor).otherwise("y"))
     moved = forecast(changed, rule=rule, **options) != unchanged_forecast(name, rule)
     pairs = table.join(

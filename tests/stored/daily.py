@@ -28,7 +28,7 @@ class Run(NamedTuple):
 
     def carry_on(self, state):
         result = rl.combine(self.table, state=state)
-        issued = result.table.select("^(combined|lower|upper)$").to_dict(as_series=False)
+        issued = result.table.select("^(combined|lower.*|upper.*)$").to_dict(as_series=False)
         facts = result.to_dict()
         return issued | {key: facts[key] for key in ("mean_loss", "regret", "bound", "weights")}
 
@@ -57,6 +57,10 @@ def _panel():
 RUNS = {
     "plain": Run(_series(0, 1), {}),
     "intervals": Run(_panel(), {"series": "shop", "interval": 0.8, "delay": 2, "rule": "mlpol"}),
+    "shared": Run(
+        _panel().with_columns(weekday=pl.col("day").dt.weekday()),
+        {"series": "shop", "context": "weekday", "interval": [0.5, 0.8]},
+    ),
     "pooled": Run(
         with_horizons(_panel(), 2),
         {

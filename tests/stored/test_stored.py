@@ -7,7 +7,6 @@ import zipfile
 import pytest
 
 import regretless as rl
-from regretless.core import saving
 from regretless.core.state import learned_arrays
 from tests.fuzz.mutations import packed, unpacked
 from tests.stored import live
@@ -60,14 +59,12 @@ def test_every_learner_is_stored():
 
 
 @pytest.mark.parametrize(("release", "name"), [f for f in FILES if f[1].startswith("learner")])
-def test_a_layout_changes_only_with_the_format(stored, release, name):
+def test_a_learner_is_saved_again_as_it_was(stored, release, name):
     file = stored(release, name)
-    header, then = unpacked(file.read_bytes())
+    then = unpacked(file.read_bytes())[1]
     rl.load(file).save(file)
     now = unpacked(file.read_bytes())[1]
-    assert header["format"] < saving.FORMAT or {k: v.tobytes() for k, v in now.items()} == {
-        k: v.tobytes() for k, v in then.items()
-    }
+    assert {k: v.tobytes() for k, v in now.items()} == {k: v.tobytes() for k, v in then.items()}
 
 
 @pytest.mark.parametrize(

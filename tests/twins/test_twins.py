@@ -25,6 +25,12 @@ def each(specs, quick):
     return pytest.mark.parametrize("spec", marked)
 
 
+def to_rounding(place, value):
+    """A series' score is a ratio of errors, which have fewer sure digits than its forecasts."""
+    share = 1e-7 if place.startswith("/series/") else 1e-9
+    return pytest.approx(value, share, 1e-9) if isinstance(value, float) else value
+
+
 @pytest.fixture
 def agree(monkeypatch):
     def check(run, *arguments, seeds=3, **options):
@@ -33,8 +39,7 @@ def agree(monkeypatch):
             plain = run(*arguments, seed, **options)
             monkeypatch.setenv("REGRETLESS_COMPILE", "1")
             assert leaves(run(*arguments, seed, **options)) == {
-                place: pytest.approx(value, 1e-9, 1e-9) if isinstance(value, float) else value
-                for place, value in leaves(plain).items()
+                place: to_rounding(place, value) for place, value in leaves(plain).items()
             }
 
     return check
@@ -53,6 +58,11 @@ def test_a_backtest(agree, spec):
 )
 def test_a_backtest_with_options(agree, options):
     agree(runs.combining, "mlpol", "absolute", **options)
+
+
+@pytest.mark.slow
+def test_a_backtest_with_a_context(agree):
+    agree(runs.combining, "auto", "absolute", context="a", interval=[0.5, 0.9], block=3)
 
 
 @each(COMBINING_RULES, quick=["median"])

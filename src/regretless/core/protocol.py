@@ -23,6 +23,10 @@ class Role(enum.Enum):
     UNSAVED = "rebuilt from the options"
 
 
+ALL_SERIES = "learned once for all the series of a panel"
+"""Annotate a field with this, and every array inside it is shared."""
+
+
 Vector = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Cell = Vector

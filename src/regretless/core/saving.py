@@ -1,6 +1,7 @@
 """The one file format for saved state: a zip of a JSON header and raw arrays. See docs/files.md."""
 
 import contextlib
+import copy
 import json
 import math
 import zipfile
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from regretless.core.errors import InputError
 from regretless.core.files import PathLike, replacing
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "regretless.json"
 _DTYPES = {"float64": "<f8", "int64": "<i8"}
 DAMAGE = (LookupError, TypeError, ValueError, AttributeError, RuntimeError, ArithmeticError)
@@ -62,7 +63,8 @@ def reading(path: PathLike) -> Iterator[Saved]:
                     name: np.frombuffer(archive.read(name), _DTYPES[dtype]).reshape(shape)
                     for name, (dtype, shape) in header["arrays"].items()
                 }
-                yield Saved(header["kind"], header["details"], arrays)
+                saved = Saved(header["kind"], header["details"], arrays)
+                yield _from_format_1(saved) if version == 1 else saved
                 return
     except OSError as error:
         raise InputError(f"{path}: cannot read a saved state: {error.strerror or error}.") from None
@@ -72,6 +74,19 @@ def reading(path: PathLike) -> Iterator[Saved]:
         f"{path} was saved in format {version} by a newer regretless; "
         f"this one reads up to format {FORMAT}. Upgrade regretless."
     )
+
+
+def _from_format_1(saved: Saved) -> Saved:
+    if saved.kind != "daily run":
+        return saved
+    details, arrays = copy.deepcopy(saved.details), dict(saved.arrays)
+    for name in filter(details.get, ("before", "after")):
+        # No series shared a learner, and every scored row had its interval.
+        details[name]["frames"]["series_keys"] = {}
+        details[name]["frames"]["level_totals"]["bounded"] = None
+        arrays[f"{name}/series_cells"] = np.empty((0, 0))
+        arrays[f"{name}/level_totals/bounded"] = arrays[f"{name}/level_totals/scored"]
+    return Saved(saved.kind, details, arrays)
 
 
 def _finite(written: str) -> float:

@@ -1,6 +1,7 @@
 """Numbering and sorting rows by their keys, at a cost that millions of rows can bear."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ _SORTABLE_BITS = 63
 _HASH, _GROUP = " hash", " group"
 
 
-def numbered(index: pl.DataFrame, columns: list[str]) -> tuple[Indices, pl.DataFrame]:
+def numbered(index: pl.DataFrame, columns: Sequence[str]) -> tuple[Indices, pl.DataFrame]:
     """Each row's group, and the groups' keys. With no columns there is one group.
 
     Labels sort as text, so the numbering is the same whatever type a file gave them.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
-from regretless.core.protocol import SHARED, Indices, Role, State, Vector
+from regretless.core.protocol import ALL_SERIES, SHARED, Indices, Role, State, Vector
 
 S = TypeVar("S")
 
@@ -100,6 +100,22 @@ def carried_cells(old: object, fresh: object, places: Indices) -> Indices:
     return np.concatenate(destinations)
 
 
+def cells_where(state: object, chosen: Callable[[str], bool]) -> Indices:
+    """The cells of the buffer that belong to the arrays whose paths are `chosen`."""
+    spans = [span for path, span in _spans(learned_arrays(state)).items() if chosen(path)]
+    return np.concatenate([np.empty(0, np.int64), *(np.arange(s.start, s.stop) for s in spans)])
+
+
+def shared_paths(node: object, path: str = "") -> Iterator[str]:
+    """The paths of the learned arrays that are inside a field annotated with `ALL_SERIES`."""
+    if isinstance(node, tuple):
+        for name, child in _children(node):
+            if ALL_SERIES in _annotations(node.__class__).get(name, ()):
+                yield from (inner for inner, _, _ in _learned(child, _joined(path, name)))
+            else:
+                yield from shared_paths(child, _joined(path, name))
+
+
 def carried_ticket_cells(old: State, fresh: State, places: Indices) -> Indices:
     """Where each cell of `old`'s ticket goes in that of `fresh`; see `carried_cells`."""
     before, after = np.array(old.layout()), np.array(fresh.layout())
@@ -143,11 +159,12 @@ def _joined(path: str, name: str) -> str:
 
 
 @functools.cache
-def _roles(state_class: Any) -> dict[str, Role]:
+def _annotations(state_class: Any) -> dict[str, tuple[Any, ...]]:
     hints = get_type_hints(state_class, include_extras=True)
-    return {
-        name: note
-        for name, hint in hints.items()
-        for note in getattr(hint, "__metadata__", ())
-        if isinstance(note, Role)
-    }
+    return {name: getattr(hint, "__metadata__", ()) for name, hint in hints.items()}
+
+
+@functools.cache
+def _roles(state_class: Any) -> dict[str, Role]:
+    notes = _annotations(state_class).items()
+    return {name: note for name, each in notes for note in each if isinstance(note, Role)}

@@ -7,9 +7,13 @@ from regretless.core.exports import on_first_use
 if TYPE_CHECKING:
     from regretless.experts.adahedge import AdaHedge
     from regretless.experts.boa import BOA
+    from regretless.experts.by_context import ByContext
+    from regretless.experts.cautious import Cautious
     from regretless.experts.fixed_share import FixedShare
+    from regretless.experts.fixed_weights import Mean, TrimmedMean
     from regretless.experts.follow_the_leader import FollowTheLeader
     from regretless.experts.hedge import Hedge
+    from regretless.experts.inverse_error import InverseError
     from regretless.experts.median import Median
     from regretless.experts.mlpol import MLpol
     from regretless.experts.mlprod import MLprod
@@ -18,12 +22,17 @@ if TYPE_CHECKING:
 __all__ = [
     "BOA",
     "AdaHedge",
+    "ByContext",
+    "Cautious",
     "FixedShare",
     "FollowTheLeader",
     "Hedge",
+    "InverseError",
     "MLpol",
     "MLprod",
+    "Mean",
     "Median",
     "Ridge",
+    "TrimmedMean",
 ]
 __getattr__, __dir__ = on_first_use(__name__)

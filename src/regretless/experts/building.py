@@ -8,10 +8,11 @@ import numpy as np
 
 from regretless.core import catalog, checks
 from regretless.core.errors import InputError
+from regretless.core.figures import counted
 from regretless.core.specs import Spec, parse
 from regretless.experts.forecaster import Forecaster
 from regretless.experts.mixture import OWN_LOSS, TANGENT, MixtureState
-from regretless.experts.protocol import Blend
+from regretless.experts.protocol import Blend, context_width
 from regretless.experts.rule import ExpertRule
 from regretless.losses.named import Loss
 
@@ -44,6 +45,14 @@ def build_rule(spec: Spec, names: Sequence[str], prior: checks.Prior = None) -> 
         if isinstance(built, ExpertRule):
             return built
     raise InputError(f"{spec} is not a rule that weighs experts, as mlpol and hedge are.")
+
+
+def check_context(blend: Blend, columns: int, rule: object) -> None:
+    if (width := context_width(blend)) != columns:
+        raise InputError(
+            f"{rule} reads {counted(width, 'context column')}, but is given {columns}. "
+            "The rules that read a context are auto and by_context."
+        )
 
 
 def takes_prior(spec: Spec) -> bool:

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from regretless.core import checks
 from regretless.core.compiling import Held, by_reference, step
-from regretless.core.errors import InputError, quoted
+from regretless.core.errors import InputError, listed, quoted
 from regretless.core.handle import Learner
-from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, Row
+from regretless.experts.context import context_value
+from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, Row, context_width
 from regretless.losses.kernels import refuses_forecast, refuses_outcome
 from regretless.losses.named import Loss
 
@@ -24,20 +25,22 @@ _REFUSED = math.inf
 class _Steps(Held):
     @step
     def predict(self) -> float:
-        blend, loss_kind, forecasts, ticket = self.contents
+        blend, loss_kind, forecasts, ticket, context = self.contents
         for forecast in forecasts:
             if refuses_forecast(loss_kind, forecast):
                 return _REFUSED
-        by_reference(blend).act(Row(forecasts), ticket)
+        learner = by_reference(blend)
+        learner.end_round(True)
+        learner.act(Row(forecasts, context, 0, True, 1.0), ticket)
         return float(ticket[VALUE])
 
     @step
     def learn(self, outcome: float) -> bool:
-        blend, loss_kind, forecasts, ticket = self.contents
+        blend, loss_kind, forecasts, ticket, context = self.contents
         if math.isnan(outcome) or refuses_outcome(loss_kind, outcome):
             return False
         if not math.isnan(ticket[VALUE]):
-            by_reference(blend).learn(ticket, Row(forecasts), outcome)
+            by_reference(blend).learn(ticket, Row(forecasts, context, 0, True, 1.0), outcome)
         return True
 
 
@@ -100,20 +103,30 @@ class Forecaster(Learner[Blend]):
         self._loss = loss
         self._maker = (self.experts, self.name, self._options)
         self._waiting: dict[str | int, Forecast] = {}
-        # One round's forecasts and then its ticket. Plain bytes are the cheapest way in and out.
-        self._record = np.zeros(len(names) + len(blend.layout()))
+        # One round's forecasts, ticket and context. Plain bytes are the cheapest way in and out.
+        self._record = np.zeros(len(names) + len(blend.layout()) + context_width(blend))
         self._bytes = self._record.data.cast("B")
         self._pack = functools.partial(struct.Struct(f"{len(names)}d").pack_into, self._bytes, 0)
         self._in_order = operator.itemgetter(*names)
-        self._steps = _Steps(self.state, loss.kind, *np.split(self._record, [len(names)]))
+        forecasts, ticket, self._context = np.split(
+            self._record, np.cumsum([len(names), len(blend.layout())])
+        )
+        self._context_names = [str(column) for column in range(len(self._context))]
+        self._reads_context = len(self._context) > 0
+        self._steps = _Steps(self.state, loss.kind, forecasts, ticket, self._context)
 
     def predict(
-        self, forecasts: Mapping[str, float | None] | ArrayLike, id: str | int | None = None
+        self,
+        forecasts: Mapping[str, float | None] | ArrayLike,
+        id: str | int | None = None,
+        *,
+        context: Mapping[str, Any] | Sequence[Any] | None = None,
     ) -> Forecast:
         """Combine the experts' forecasts, given by name or in order.
 
         An expert that is left out, None or NaN is asleep. A forecast with an `id` waits in the
-        saved state until it is learned, and asking for it again returns it unchanged.
+        saved state until it is learned, and asking for it again returns it unchanged. A rule
+        that reads a context takes it by name or in order, with None for a missing value.
         """
         given: Any = forecasts
         try:
@@ -127,6 +140,8 @@ class Forecaster(Learner[Blend]):
                 raise TypeError
         except (KeyError, TypeError, OverflowError, struct.error):
             self._pack(*checks.per_action("The forecasts", given, self.experts))
+        if self._reads_context or context is not None:
+            self._read_context(context)
         value = self._steps.predict()
         if value == _REFUSED:
             raise self._refusal()
@@ -160,6 +175,15 @@ class Forecaster(Learner[Blend]):
         """Drop a waiting forecast whose outcome will never come."""
         self._find(id)
         del self._waiting[id]
+
+    def _read_context(self, context: Any) -> None:
+        names = self._context_names
+        if isinstance(context, Mapping) and context.keys() <= set(names):
+            context = [context.get(name) for name in names]
+        if not isinstance(context, list | tuple | np.ndarray) or len(context) != len(names):
+            wanted = f"a value for each of {listed(names)}" if names else "left out for this rule"
+            raise InputError(f"The context must be {wanted}, not {quoted(context)}.")
+        self._context[:] = [context_value(value) for value in context]
 
     def _refusal(self) -> InputError:
         name, value = next(

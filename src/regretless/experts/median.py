@@ -40,6 +40,9 @@ class MedianState(NamedTuple):
     def learn(self, ticket: Vector, row: Row, outcome: float) -> None:
         pass
 
+    def end_round(self, is_sampled: bool) -> None:
+        pass
+
     def bounds(self) -> None:
         return None
 

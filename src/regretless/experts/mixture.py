@@ -41,6 +41,9 @@ class MixtureState(NamedTuple):
             size = ours + abs(slope * issued)
         self.experts.charge(played, ours, theirs, scale, size)
 
+    def end_round(self, is_sampled: bool) -> None:
+        pass
+
     def bounds(self) -> Vector | None:
         # The loss is convex, so each way of charging overstates the true regret.
         return self.experts.rule.bounds()

@@ -73,6 +73,9 @@ class RidgeState(NamedTuple):
             self.shift[k] = (self.target[k] - settled) / self.factor[k, k]
         self.excess[0] += (outcome - ticket[VALUE]) ** 2 - residual**2
 
+    def end_round(self, is_sampled: bool) -> None:
+        pass
+
     def bounds(self) -> Vector | None:
         if self.gaps[0]:
             return None

@@ -64,6 +64,23 @@ def weighted_sum(weights: Vector, values: Vector) -> float:
 
 
 @kernel
+def normalise(weights: Vector, advice: Vector) -> bool:
+    """Make the weights of those awake add up to 1, and the others' 0. False if none has any."""
+    total, _ = _silence_sleepers(advice, weights)
+    for k in range(len(advice)):
+        weights[k] = weights[k] / total if total > 0.0 else 0.0
+    return total > 0.0
+
+
+@kernel
+def any_negative(forecasts: Vector) -> bool:
+    negatives = 0
+    for k in range(len(forecasts)):
+        negatives += 1 if forecasts[k] < 0.0 else 0
+    return negatives > 0
+
+
+@kernel
 def mean_of_awake(advice: Vector) -> float:
     """NaN if every expert sleeps."""
     total = awake = 0.0

@@ -1,8 +1,10 @@
 """Combining forecasts one round at a time."""
 
+from collections.abc import Sequence
+
 from regretless.core import checks
 from regretless.core.specs import parse
-from regretless.experts.building import build_blend
+from regretless.experts.building import build_blend, check_context
 from regretless.experts.forecaster import Forecaster
 from regretless.forecast.options import DEFAULT_RULE
 from regretless.losses.named import parse_loss
@@ -17,6 +19,7 @@ class Combiner(Forecaster):
         rule: A spec, such as `"auto"`, `"mlpol"` or `"hedge(rate=0.1)"`.
         loss: `"square"`, `"absolute"`, `"percentage"`, `"pinball(0.9)"` or `"log"`.
         prior: The first weights, by name or in order.
+        context: The names of other values, known in advance, on which the weights may depend.
 
     >>> combiner = Combiner(["gam", "gbm"], rule="mlpol")
     >>> forecast = combiner.predict({"gam": 51.0, "gbm": 49.5})
@@ -36,7 +39,13 @@ class Combiner(Forecaster):
         *,
         loss: str = "square",
         prior: checks.Prior = None,
+        context: Sequence[str] = (),
     ) -> None:
-        names, spec, scoring = checks.action_names(experts), pinned(parse(rule)), parse_loss(loss)
+        names, scoring = checks.action_names(experts), parse_loss(loss)
+        columns = list(checks.action_names(context, "context columns")) if context else []
+        spec = pinned(parse(rule), context=len(columns))
         blend = build_blend(spec, names, scoring, prior)
-        super().__init__(names, blend, scoring, rule=spec, loss=scoring.spec, prior=prior)
+        check_context(blend, len(columns), rule)
+        named = {"context": columns} if columns else {}
+        super().__init__(names, blend, scoring, rule=spec, loss=scoring.spec, prior=prior, **named)
+        self._context_names = columns

@@ -18,6 +18,7 @@ Check = Callable[[str, Any], Any]
 Span = int | str
 """A number of rows, or a duration in Polars' spelling, such as "1d"."""
 
+_MOST_LEVELS = 20
 _LONGEST_COUNT, _LONGEST_SECONDS = 9_999, 99_999_999
 
 
@@ -41,8 +42,14 @@ def count(**limits: int) -> Check:
     return lambda flag, given: core.checks.whole_number(flag, given, **limits)
 
 
-def coverage(flag: str, given: object) -> float:
-    return core.checks.number(flag, given, least=0.01, most=0.9999)
+def coverages(flag: str, given: Any) -> float | list[float]:
+    each = list(given) if _is_several(given) else [given]
+    levels = sorted(
+        {round(core.checks.number(flag, one, least=0.01, most=0.9999), 6) for one in each}
+    )
+    if not 0 < len(levels) <= _MOST_LEVELS:
+        raise InputError(f"{flag} takes from 1 to {_MOST_LEVELS} levels.")
+    return levels[0] if len(levels) == 1 else levels
 
 
 def rule(flag: str, given: Any) -> str:
@@ -106,6 +113,10 @@ def typed_number(text: str) -> float | str:
         return float(text)
     except ValueError:
         return text
+
+
+def typed_numbers(text: str) -> list[float | str]:
+    return [typed_number(each) for each in text.split(",")]
 
 
 def typed_ends(text: str) -> list[float | str | None]:

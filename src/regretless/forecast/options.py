@@ -70,6 +70,9 @@ class Options(_Declared):
     horizon: str | None = _column("Each horizon gets its own weights.")
     series: list[str] | None = _columns("Each series gets its own weights.")
     quantile: str | None = _column("Quantile levels, each combined under pinball loss.")
+    context: list[str] | None = _columns(
+        "Numbers or categories, known in advance, on which the weights may depend."
+    )
     rule: str | None = _option(
         LEARNING, "SPEC", "Such as mlpol or hedge(rate=0.1). Default: auto.", values.rule
     )
@@ -101,13 +104,18 @@ class Options(_Declared):
         "How many rows are forecast at once, or a duration such as 1d.",
         values.span(least=1),
     )
-    pool: bool | None = _option(LEARNING, None, "Share the weights across series.", values.flag)
-    interval: float | None = _option(
+    pool: bool | None = _option(
+        LEARNING,
+        None,
+        "One set of weights for all series, or nothing shared. Default: auto shares in part.",
+        values.flag,
+    )
+    interval: float | list[float] | None = _option(
         RESULTS,
-        "LEVEL",
-        "Add bounds with this coverage, such as 0.9.",
-        values.coverage,
-        values.typed_number,
+        "LEVEL,...",
+        "Add bounds with this coverage, such as 0.9, or with several.",
+        values.coverages,
+        values.typed_numbers,
     )
     recipe: int | None = None
     """The version of `auto`, which a daily run keeps."""
@@ -123,6 +131,13 @@ class Options(_Declared):
         return {
             role: getattr(self, role) for role in roles if getattr(self, role) not in (None, [])
         }
+
+    @property
+    def intervals(self) -> dict[str, float]:
+        """Each level, from the narrowest, by the suffix of its `lower` and `upper` columns."""
+        if isinstance(self.interval, list):
+            return {f"_{100 * level:g}": level for level in self.interval}
+        return {} if self.interval is None else {"": self.interval}
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -83,12 +83,12 @@ class Combination:
 
     @functools.cached_property
     def lower(self) -> Any:
-        """The lower end of each row's interval; None without `interval`."""
+        """The lower end of each row's interval, or a column for each level; None without any."""
         return self._end_of_interval("lower")
 
     @functools.cached_property
     def upper(self) -> Any:
-        """The upper end of each row's interval; None without `interval`."""
+        """The upper end of each row's interval, or a column for each level; None without any."""
         return self._end_of_interval("upper")
 
     @functools.cached_property
@@ -133,8 +133,10 @@ class Combination:
         return summarise(self._run.scores, self._results)
 
     def _end_of_interval(self, name: str) -> Any:
-        wanted = self._run.roles.options.interval is not None
-        return self._like_input(self._run.columns.column(name)) if wanted else None
+        ends = [self._run.columns.column(name + each) for each in self._run.roles.options.intervals]
+        if not ends:
+            return None
+        return self._like_input(ends[0] if len(ends) == 1 else pl.DataFrame(ends))
 
     def _like_input(self, result: pl.Series | pl.DataFrame) -> Any:
         table, rows = self._run.batch.table, self._run.columns.table_rows

@@ -19,7 +19,7 @@ LARGEST_VALUE = 1e50
 
 
 class LossState(NamedTuple):
-    """It is in the learner's buffer, so that each key of a panel can have its own loss."""
+    """It is in the learner's buffer, so that each quantile level can have its own loss."""
 
     kind: Cell
     level: Cell
@@ -45,6 +45,13 @@ class LossState(NamedTuple):
             return difference(against, outcome / max(forecast, LEAST_PROBABILITY))
         sign = 1.0 if error > 0.0 else -1.0 if error < 0.0 else 0.0
         return sign if self.kind[0] == ABSOLUTE else sign / abs(outcome)
+
+    def per_unit(self, unit: float) -> float:
+        """The factor that frees a loss of the data's unit; 0 for data that has shown no size."""
+        if self.kind[0] == LOG or self.kind[0] == PERCENTAGE:
+            return 1.0
+        size = unit * unit if self.kind[0] == SQUARE else unit
+        return 1.0 / size if size > 1e-280 else 0.0
 
 
 @kernel

@@ -4,13 +4,12 @@ import math
 from typing import NamedTuple
 
 from regretless.core import checks
-from regretless.core.compiling import kernel
 from regretless.core.protocol import SHARED, Cell, Vector, cell
 from regretless.core.specs import Spec, parse
 from regretless.experts.building import build_blend
 from regretless.experts.forecaster import Forecaster
 from regretless.experts.protocol import OFFSET, VALUE, WEIGHTS, Blend, Row, blend_layout
-from regretless.experts.sleeping import mean_of_awake
+from regretless.experts.sleeping import any_negative, mean_of_awake
 from regretless.losses.kernels import LOG, LossState
 from regretless.losses.named import parse_loss
 from regretless.meta.blocks import Blocks, fresh_blocks
@@ -44,7 +43,7 @@ class CorrectedState(NamedTuple):
         proposal = self.regression.predict(plain, mean_of_awake(forecasts) - plain)
         if self.loss.kind[0] == LOG:
             proposal = min(max(proposal, -plain / 2.0), (1.0 - plain) / 2.0)
-        elif not (self.seen_negative[0] or _any_negative(forecasts)):
+        elif not (self.seen_negative[0] or any_negative(forecasts)):
             proposal = max(proposal, -plain)
         own[_STAMP], own[_PROPOSAL] = self.blocks.lessons[0], proposal
         own[_PLAIN], own[_CORRECTED] = plain, plain + self.evidence.trust() * proposal
@@ -68,8 +67,11 @@ class CorrectedState(NamedTuple):
         self.regression.learn(plain, mean_of_awake(forecasts) - plain, outcome - plain, pull)
         change = self.loss.value(plain + proposal, outcome) - self.loss.value(plain, outcome)
         self.evidence.learn(proposal * pull, change)
-        if outcome < 0.0 or _any_negative(forecasts):
+        if outcome < 0.0 or any_negative(forecasts):
             self.seen_negative[0] = 1.0
+
+    def end_round(self, is_sampled: bool) -> None:
+        self.inner.end_round(is_sampled)
 
     def bounds(self) -> Vector | None:
         return self.referee.bounds_through(0, self.inner.bounds())
@@ -78,14 +80,6 @@ class CorrectedState(NamedTuple):
         theirs = self.inner.layout()
         head = blend_layout(max(theirs) + 1)
         return [*head, *[SHARED] * (self.inner_start - len(head)), *theirs]
-
-
-@kernel
-def _any_negative(forecasts: Vector) -> bool:
-    negatives = 0
-    for k in range(len(forecasts)):
-        negatives += forecasts[k] < 0.0
-    return negatives > 0
 
 
 class Corrected(Forecaster):

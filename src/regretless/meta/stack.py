@@ -36,6 +36,10 @@ class Pair(NamedTuple):
         self.left.learn(ticket[: self.split], row, outcome)
         self.right.learn(ticket[self.split :], row, outcome)
 
+    def end_round(self, is_sampled: bool) -> None:
+        self.left.end_round(is_sampled)
+        self.right.end_round(is_sampled)
+
     def layout(self) -> list[int]:
         return [*self.left.layout(), *self.right.layout()]
 
@@ -72,6 +76,10 @@ class StackState(NamedTuple):
         self.candidates.learn(ticket[first:], row, outcome)
         self.referee.learn(ticket[WEIGHTS + len(row.forecasts) : first], row, outcome)
         self.lessons[0] += 1.0
+
+    def end_round(self, is_sampled: bool) -> None:
+        self.candidates.end_round(is_sampled)
+        self.referee.end_round(is_sampled)
 
     def bounds(self) -> Vector | None:
         routes = [

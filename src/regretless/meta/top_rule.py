@@ -28,6 +28,9 @@ class TopRule(NamedTuple):
         for k in range(len(row.forecasts)):
             self.gaps[0] += math.isnan(row.forecasts[k])
 
+    def end_round(self, is_sampled: bool) -> None:
+        self.blend.end_round(is_sampled)
+
     def bounds_through(self, candidate: int, its_bounds: Vector | None) -> Vector | None:
         """Our regret to an expert is at most ours to a candidate plus the candidate's to it.
 

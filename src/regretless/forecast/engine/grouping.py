@@ -7,8 +7,9 @@ import polars as pl
 
 from regretless.core.compiling import driver, frozen
 from regretless.core.protocol import Indices, Vector
-from regretless.core.sorting import sort_order
+from regretless.core.sorting import numbered, sort_order
 from regretless.forecast.engine.schedule import Schedule
+from regretless.forecast.inputs.roles import POINT
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,45 @@ class Groups:
 
 
 def by_track(schedule: Schedule) -> Groups:
-    starts, rows = schedule.starts, len(schedule.rows)
+    """A learner for each series, horizon and level; under `--pool`, for each horizon and level."""
+    return _grouped(schedule, schedule.tracks, schedule.starts)
+
+
+def by_series(schedule: Schedule, *, together: bool) -> tuple[Schedule, Groups, Indices]:
+    """A learner for each series, or for all of them `together`; also each row's earlier track.
+
+    Quantiles are apart from point forecasts, whose loss is another. Their key's level is 0.5.
+    """
+    tracks = with_one_quantile_level(schedule.tracks)
+    columns = [
+        c for c in ("series", "level") if c in tracks.columns and not (together and c == "series")
+    ]
+    of_track, keys = (
+        numbered(tracks, columns)
+        if columns
+        else (np.zeros(len(schedule.starts) - 1, np.int64), pl.DataFrame())
+    )
+    track = np.repeat(np.arange(len(of_track)), np.diff(schedule.starts))
+    group = of_track[track]
+    if (order := sort_order(group, schedule.cutoff)) is not None:
+        schedule, track = schedule.in_order(order), track[order]
+    starts = np.concatenate([[0], np.bincount(group).cumsum()])
+    return schedule, _grouped(schedule, keys, starts), track
+
+
+def with_one_quantile_level(tracks: pl.DataFrame) -> pl.DataFrame:
+    if "level" not in tracks.columns:
+        return tracks
+    return tracks.with_columns(level=pl.when(pl.col("level") == POINT).then(POINT).otherwise(0.5))
+
+
+def _grouped(schedule: Schedule, keys: pl.DataFrame, starts: Indices) -> Groups:
+    rows = len(schedule.rows)
     order = sort_order(np.repeat(np.arange(len(starts) - 1), np.diff(starts)), schedule.known_at)
     reveal_order, known = np.arange(rows) if order is None else order, np.empty(rows, np.int64)
     times = frozen(schedule.known_at), frozen(schedule.cutoff)
     most_waiting = _count_known(starts, reveal_order, *times, known)
-    return Groups(schedule.tracks, starts, reveal_order, known, int(most_waiting))
+    return Groups(keys, starts, reveal_order, known, int(most_waiting))
 
 
 @driver

@@ -32,6 +32,19 @@ class Schedule:
     known_at: Vector
     """Infinite if the row that would tell is still to come."""
 
+    def places(self) -> Indices:
+        """For each row, how many earlier times of its series are forecast at the same moment."""
+        index = self.rows.index
+        made = index["issued"] if "issued" in index.columns else pl.Series("issued", self.cutoff)
+        together = self.rows.present("series", "level")
+        rank = pl.col("time").rank("dense").over("issued", *together)
+        return index.with_columns(made).select(rank.cast(pl.Int64) - 1).to_series().to_numpy()
+
+    def in_order(self, order: Indices) -> "Schedule":
+        """The same with its rows in another order, in which tracks no longer stand together."""
+        moved = (each[order] for each in (self.steps, self.cutoff, self.known_at))
+        return Schedule(self.rows.take(order), self.tracks, self.starts, *moved)
+
 
 def schedule_of(rows: Rows, options: Options, every_time: Vector | None = None) -> Schedule:
     """Rows that carry a `step` from an earlier batch fix the count of steps for their tracks."""
@@ -91,7 +104,8 @@ def _by_blocks(
         opens[starts[:-1]] = True
         first = np.maximum.accumulate(np.where(opens, np.arange(len(rows)), 0))
     if isinstance(delay, int):
-        return times[first], _later_times(times, new_step, starts, delay + 1)
+        openings = times if block == 1 else _next_openings(times, opens, starts)
+        return times[first], _later_times(openings, new_step, starts, delay + 1)
 
     clock = rows["clock"]
     opening = clock[first] if isinstance(block, int) else blocks
@@ -101,6 +115,14 @@ def _by_blocks(
     track = pl.Series(np.repeat(np.arange(len(starts) - 1), np.diff(starts)))
     known_at = rows.index.select(pl.col("clock").cum_max().over(track))["clock"].to_numpy()
     return _just_before(_earlier(opening, delay)), known_at
+
+
+def _next_openings(times: Vector, opens: np.ndarray, starts: Indices) -> Vector:
+    """For each row, when its track next opens a block: outcomes are not used before then."""
+    places = np.where(opens, np.arange(len(times)), len(times))
+    upcoming = np.minimum.accumulate(places[::-1])[::-1]
+    is_in_track = upcoming < np.repeat(starts[1:], np.diff(starts))
+    return np.where(is_in_track, times.take(upcoming, mode="clip"), np.inf)
 
 
 def _later_times(times: Vector, new_step: np.ndarray, starts: Indices, steps: int) -> Vector:

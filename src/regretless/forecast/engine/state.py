@@ -13,21 +13,23 @@ import polars as pl
 from regretless.core.protocol import Vector
 from regretless.core.state import packed
 from regretless.forecast.engine.issue import Hold, Issued, issue
-from regretless.forecast.engine.learners import Learners, no_learners
+from regretless.forecast.engine.learners import Learners, is_by_series, no_learners
 from regretless.forecast.engine.schedule import schedule_of
 from regretless.forecast.inputs.batch import Batch
 from regretless.forecast.inputs.rows import Rows, headline_rows
 from regretless.forecast.options import Options
 from regretless.forecast.scoring.losses import LossSums, sum_losses
 from regretless.forecast.scoring.totals import MOST_BOUNDED_LEARNERS, Counts, RunTotals
+from regretless.forecast.scoring.wild import wild_values
 
-_NOT_HELD = ("row", "slot", "unscored", "offset", "lower", "upper")
+_NOT_HELD = "^(row|slot|unscored|offset|lower.*|upper.*|wild.*)$"
 
 
 @dataclass(frozen=True)
 class Latest:
     """The headline learners after every outcome so far, from which the bound and weights come."""
 
+    count: int
     buffers: Vector
     summed_weights: Vector
     last_awake: np.ndarray
@@ -51,7 +53,7 @@ class State:
     latest: Latest | None = None
 
     def holding(self, rows: Rows, tickets: Vector) -> "State":
-        held = Rows(rows.index.drop(_NOT_HELD, strict=False), rows.forecasts)
+        held = Rows(rows.index.select(pl.exclude(_NOT_HELD)), rows.forecasts)
         learners = dataclasses.replace(self.learners, tickets=tickets)
         return dataclasses.replace(self, held=held, learners=learners)
 
@@ -69,14 +71,18 @@ def advance(
         rows = rows.with_columns(slot=pl.lit(None, pl.Int64), unscored=True)
     if state.held is not None:
         rows = state.held.with_columns(slot=pl.int_range(pl.len())).followed_by(rows)
+    if batch.sample is not None:
+        others = ~batch.sample.index["series"].is_in(rows.index["series"].unique().implode())
+        rows = batch.sample.take(np.flatnonzero(others)).followed_by(rows)
     with batch.naming_rows():
         schedule = schedule_of(rows, options, batch.every_time)
     issued = issue(schedule, state.learners, options, state.experts, hold, keep_weights)
+    unscored = _not_yet_scored(issued.rows)
     after = dataclasses.replace(
         state,
         learners=issued.paused,
-        unscored=_not_yet_scored(issued.rows),
-        counts=state.counts + _counts(batch, issued.rows, options),
+        unscored=unscored,
+        counts=state.counts + _counts(batch, unscored, options),
         unproven=state.unproven or _why_unproven(issued, options),
         latest=_latest(issued, options),
     )
@@ -90,7 +96,7 @@ def advance(
 def totals_of(state: State) -> RunTotals:
     """The state must have been advanced at least once."""
     assert state.latest is not None
-    learners = len(state.latest.buffers)
+    learners = state.latest.count
     is_bounded = state.unproven is None and learners <= MOST_BOUNDED_LEARNERS
     return RunTotals(
         state.counts,
@@ -104,9 +110,8 @@ def totals_of(state: State) -> RunTotals:
 
 
 def _not_yet_scored(rows: Rows) -> Rows:
-    if not rows.present("unscored"):
-        return rows
-    return rows.with_columns(outcome=pl.when("unscored").then("outcome").otherwise(np.nan))
+    is_new = pl.col("unscored") if rows.present("unscored") else pl.col("row").is_not_null()
+    return rows.with_columns(outcome=pl.when(is_new).then("outcome").otherwise(np.nan))
 
 
 def _all_losses(state: State) -> LossSums:
@@ -120,14 +125,15 @@ def _all_losses(state: State) -> LossSums:
 def _counts(batch: Batch, rows: Rows, options: Options) -> Counts:
     """Rows that were held over from another table count there."""
     is_empty = np.isnan(rows["combined"]) & rows.index["row"].is_not_null().to_numpy()
-    return Counts(
-        batch.table.height, int(is_empty[headline_rows(rows, options)].sum()), batch.ragged
-    )
+    empty = int(is_empty[headline_rows(rows, options)].sum())
+    return Counts(batch.table.height, empty, batch.ragged, *wild_values(batch, rows))
 
 
 def _why_unproven(issued: Issued, options: Options) -> str | None:
     if options.pool:
         return "no proof covers weights that are shared across series"
+    if is_by_series(issued.paused.blend, options):
+        return f"no proof covers {options.rule}; the rules mlpol and auto(recipe=1) have bounds"
     if options.quantile is not None:
         return "no proof covers quantiles that are sorted after combining"
     if issued.groups.most_waiting > 1:
@@ -139,7 +145,16 @@ def _latest(issued: Issued, options: Options) -> Latest:
     last_rows = issued.rows.take(issued.groups.starts[1:] - 1)
     chosen = headline_rows(last_rows, options)
     is_awake = ~np.isnan(last_rows.forecasts[chosen][-1])
-    return Latest(issued.buffers[chosen], issued.next_weights[chosen].sum(axis=0), is_awake)
+    weights, members = issued.next_weights, issued.members
+    if members is None:
+        weights = weights[chosen]
+    else:
+        is_headline = np.isin(members.group, np.arange(len(last_rows))[chosen])
+        if issued.is_held is None:  # A shard leaves out the series that only taught it.
+            is_own = issued.rows.index["row"].is_not_null().to_numpy()
+            is_headline &= np.bincount(members.of_row, is_own, len(weights)) > 0
+        weights = weights[is_headline]
+    return Latest(len(weights), issued.buffers[chosen], weights.sum(axis=0), is_awake)
 
 
 def _summed_bounds(state: State, buffers: Vector) -> Vector | None:

@@ -31,6 +31,8 @@ class Batch:
     """How often an expert was left out of a forecast for giving only some of its levels."""
     every_time: Vector | None = None
     """The distinct times of the whole table, if this is a part and a delay counts those times."""
+    sample: Rows | None = None
+    """Rows of other series, which teach the parts that all series share. Their `row` is null."""
 
     @contextlib.contextmanager
     def naming_rows(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """A Parquet table too large to hold, read in chunks that mean just what they would together."""
 
+import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -8,7 +9,8 @@ from regretless.core.errors import InputError
 from regretless.core.protocol import Vector
 from regretless.forecast.inputs.batch import Batch, read_batch
 from regretless.forecast.inputs.roles import Roles, assign_roles
-from regretless.forecast.inputs.rows import as_floats, sort_of_time
+from regretless.forecast.inputs.rows import Rows, as_floats, labels_of, sort_of_time
+from regretless.forecast.inputs.sampling import hashes_of, largest_hash
 from regretless.forecast.inputs.sources import Source, is_hub
 from regretless.forecast.options import Options, RunOptions
 from regretless.tables import Dataset, Table, kind_of, open_dataset, typed_table, with_outcomes_in
@@ -67,6 +69,50 @@ class ChunkedTable:
         if _sorts_of_time(table, self.roles.options) != self._sorts_of_time:
             raise NeedsAllRows("its times are not all of one sort")
         return batch
+
+    def series_spans(self) -> pl.DataFrame:
+        """Each series' `label`, `first` moment, `start`, `end` and number of `rows`."""
+        parts = [
+            keys.group_by("label").agg(
+                first=pl.col("moment").min(),
+                start=pl.col("row").min(),
+                end=pl.col("row").max() + 1,
+                rows=pl.len().cast(pl.Int64),
+            )
+            for keys in map(self._keys, self._starts())
+        ]
+        totals = pl.col("first", "start").min(), pl.col("end").max(), pl.col("rows").sum()
+        return pl.concat(parts).group_by("label").agg(*totals).sort("start")
+
+    def is_in_time_order(self) -> bool:
+        last = -math.inf
+        for start in self._starts():
+            moments = self._keys(start)["moment"]
+            if moments[0] < last or not moments.is_sorted():
+                return False
+            last = moments[-1]
+        return True
+
+    def sample(self, spans: pl.DataFrame) -> Rows:
+        """Every row of the series that shared parts ever learn from."""
+        hashes, first = hashes_of(spans["label"]), spans["first"].to_numpy()
+        sampled, parts = spans["label"].filter(hashes <= largest_hash(hashes, first, first)), []
+        for start in self._starts():
+            rows = self._keys(start).filter(pl.col("label").is_in(sampled.implode()))["row"]
+            parts += [(self.read(start, self.batch_rows)[rows - start], rows)] if len(rows) else []
+        cells, numbers = zip(*parts, strict=True)
+        sample = self.batch(pl.concat(cells), pl.concat(numbers)).rows
+        return sample.with_columns(row=pl.lit(None, pl.Int64))
+
+    def _keys(self, start: int) -> pl.DataFrame:
+        options = self.roles.options
+        series, moment = options.series or [], str(options.issued or options.time)
+        cells = self.read(start, self.batch_rows, [*series, moment])
+        rows = range(start, start + cells.height)
+        kinds = {name: self.kinds[name] for name in cells.columns}
+        table = Table(cells, kinds, self._dataset.source, [], self._reading, row_numbers=rows)
+        columns = {"label": labels_of(table, series), "moment": as_floats(table.times(moment))}
+        return pl.DataFrame(columns).with_columns(row=start + pl.int_range(pl.len()))
 
     def _starts(self) -> range:
         return range(0, self.height, self.batch_rows)

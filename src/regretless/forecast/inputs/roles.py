@@ -8,6 +8,7 @@ from typing import Any
 
 from regretless.core import checks
 from regretless.core.errors import InputError, listed, quoted
+from regretless.core.specs import parse
 from regretless.forecast.options import DEFAULT_RULE, Options
 from regretless.meta.recipes import LATEST
 from regretless.tables import Table, folded, nixtla
@@ -66,6 +67,10 @@ def assign_roles(
         *map(folded, known),
         *map(folded, given.prior if isinstance(given.prior, dict) else ()),
     }
+    # A context may well be the series or the horizon too.
+    taken = [*taken, *(c for c in dict.fromkeys(options.context or ()) if c not in taken)]
+    if options.target in (options.context or ()):
+        raise table.error(None, options.target, "is the outcome, so it cannot be a context")
     free = [c for c in table.columns if c not in {*taken, *ignored}]
     free = [c for c in free if table.kind(c) == "number" or folded(c) in named]
     chosen = free if experts is None else [table.find(name) for name in experts]
@@ -121,7 +126,7 @@ def _with_table_names(table: Table, given: Options) -> Options:
 
 
 def _role_columns(options: Options) -> list[str]:
-    named = options.columns.values()
+    named = [each for role, each in options.columns.items() if role != "context"]
     return [name for each in named for name in ([each] if isinstance(each, str) else each)]
 
 
@@ -142,9 +147,10 @@ def _with_defaults(options: Options) -> Options:
         if options.interval is not None:
             raise InputError("--interval is for point forecasts; --quantile has its own bounds.")
         options = dataclasses.replace(options, loss="pinball(0.5)")
-    options = options.or_else(
-        rule=DEFAULT_RULE, loss="square", delay=0, block=1, pool=False, recipe=LATEST
-    )
+    options = options.or_else(rule=DEFAULT_RULE, loss="square", delay=0, block=1)
+    named = parse(str(options.rule))
+    is_first_recipe = named.name == "auto" and named.options.get("recipe") == 1
+    options = options.or_else(recipe=1 if is_first_recipe else LATEST)
     if options.issued is not None and options.block != 1:
         raise InputError("--issued already says what each row knew; leave --block out.")
     if options.pool and not options.series:

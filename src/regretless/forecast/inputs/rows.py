@@ -9,9 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from regretless.core.protocol import Vector
+from regretless.experts.context import context_value
 from regretless.forecast.inputs.roles import POINT, Roles
 from regretless.forecast.options import Options
-from regretless.losses.kernels import PERCENTAGE, refuses_forecast, refuses_outcome
+from regretless.losses.kernels import LARGEST_VALUE, PERCENTAGE, refuses_forecast, refuses_outcome
 from regretless.losses.named import Loss, parse_loss, pinball
 from regretless.tables import Table
 from regretless.tables.blocks import over_blocks
@@ -45,6 +46,14 @@ class Rows:
         )
         return Rows(self.index[places], taken)
 
+    def context(self) -> Vector:
+        columns = self.index.select(pl.col("^context [0-9]+$"))
+        return (
+            columns.to_numpy(order="c", writable=True)
+            if columns.width
+            else np.empty((len(self), 0))
+        )
+
     def followed_by(self, later: "Rows") -> "Rows":
         index = pl.concat([self.index, later.index], how="diagonal")
         return Rows(index, np.concatenate([self.forecasts, later.forecasts]))
@@ -71,25 +80,34 @@ def loss_at(level: float, options: Options) -> Loss:
 def read_rows(table: Table, roles: Roles) -> Rows:
     """One row for each row of the table and level in `roles`. Experts it lacks are asleep."""
     index = _index(table, roles.options)
-    parts = [_forecasts(table, roles, level) for level in roles.columns]
+    parts = [_at_level(index, table, roles, level) for level in roles.columns]
     if len(parts) == 1:
-        return Rows(index, parts[0])
-    levels = [index.with_columns(level=pl.lit(level, pl.Float64)) for level in roles.columns]
-    return Rows(pl.concat(levels), np.concatenate(parts))
+        return parts[0]
+    levels = [
+        part.index.with_columns(level=pl.lit(level, pl.Float64))
+        for level, part in zip(roles.columns, parts, strict=True)
+    ]
+    return Rows(
+        pl.concat(levels, how="diagonal"), np.concatenate([part.forecasts for part in parts])
+    )
 
 
-def _forecasts(table: Table, roles: Roles, level: float) -> Vector:
+def _at_level(index: pl.DataFrame, table: Table, roles: Roles, level: float) -> Rows:
+    """A forecast too large to compute with sleeps, and is marked in the column `wild`."""
     columns, experts, loss = roles.columns[level], roles.experts, loss_at(level, roles.options)
-    awake = [name for name in experts if name in columns]
-    values = table.matrix([columns[name] for name in awake])
+    values = table.matrix([columns[name] for name in experts if name in columns])
+    if values.shape[1] < len(experts):
+        given, values = values, np.full((table.height, len(experts)), math.nan)
+        values[:, [name in columns for name in experts]] = given
     if refuses_forecast(loss.kind, _extremes(values)).any():
-        row, place = np.argwhere(refuses_forecast(loss.kind, values))[0]
-        raise table.error(int(row), columns[awake[place]], loss.objection(values[row, place]))
-    if len(awake) == len(experts):
-        return values
-    everyone = np.full((table.height, len(experts)), math.nan)
-    everyone[:, [name in columns for name in experts]] = values
-    return everyone
+        is_huge = np.abs(values) > LARGEST_VALUE
+        values[is_huge] = math.nan
+        index = index.with_columns(
+            wild=np.where(is_huge.any(axis=1), is_huge.argmax(axis=1) + 1.0, 0.0)
+        )
+        for row, place in np.argwhere(refuses_forecast(loss.kind, values))[:1]:
+            raise table.error(int(row), columns[experts[place]], loss.objection(values[row, place]))
+    return Rows(index, values)
 
 
 def _extremes(values: Vector) -> Vector:
@@ -106,11 +124,13 @@ def _index(table: Table, options: Options) -> pl.DataFrame:
         {"row": pl.int_range(table.height, eager=True), "outcome": _outcomes(table, options)}
     )
     if options.series:
-        index = index.with_columns(series=_labels(table, options.series))
+        index = index.with_columns(series=labels_of(table, options.series))
     if options.horizon is not None:
-        index = index.with_columns(horizon=_labels(table, [options.horizon]))
+        index = index.with_columns(horizon=labels_of(table, [options.horizon]))
     if options.quantile is not None:
         index = index.with_columns(level=_levels(table, options.quantile))
+    for place, column in enumerate(options.context or ()):
+        index = index.with_columns(_context(table, column).alias(f"context {place}"))
     if options.time is None:
         position = pl.int_range(pl.len()).cast(pl.Float64)
         track = [column for column in TRACK if column in index.columns]
@@ -166,7 +186,17 @@ def _levels(table: Table, column: str) -> Vector:
     return levels
 
 
-def _labels(table: Table, columns: list[str]) -> pl.Series:
+def _context(table: Table, column: str) -> pl.Series:
+    if table.kind(column) == "number":
+        return pl.Series(table.numbers(column)).clip(-LARGEST_VALUE, LARGEST_VALUE)
+    text = table.cells[column].cast(pl.String)
+    numbers = {cell: context_value(cell) for cell in text.drop_nulls().unique()}
+    return text.replace_strict(numbers, default=math.nan, return_dtype=pl.Float64).fill_null(
+        math.nan
+    )
+
+
+def labels_of(table: Table, columns: list[str]) -> pl.Series:
     labels = [table.labels(column) for column in columns]
     if len(labels) == 1:
         return labels[0].cast(pl.String) if labels[0].dtype.is_float() else labels[0]

@@ -46,7 +46,9 @@ class Columns:
 
     def forecasts(self) -> pl.DataFrame:
         """The table's own columns, and then ours."""
-        ours = [self.column(name) for name in self._rows.present("combined", "lower", "upper")]
+        ours = [self.column("combined")]
+        for suffix in self._options.intervals:
+            ours += [self.column(f"lower{suffix}"), self.column(f"upper{suffix}")]
         ours += [
             self.column("combined", level).alias(f"combined-{_nixtla_suffix(level)}")
             for level in self.batch.roles.columns

@@ -1,5 +1,6 @@
 """A run's figures as plain values: what `--json` prints, and what every summary is made from."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
@@ -40,7 +41,7 @@ def results_of(run: Run) -> dict[str, Any]:
         "by_expert": _by_expert(scores),
         "series": _series(scores) if options.series else None,
         "quantiles": _quantiles(scores),
-        "interval": _interval(scores) if options.interval else None,
+        "interval": _intervals(scores) if options.interval else None,
         "daily": run.daily,
         "notes": [*run.table_notes, *scores.notes, *run.notes],
     }
@@ -94,13 +95,23 @@ def _quantiles(scores: Scores) -> dict[str, Any] | None:
     }
 
 
-def _interval(scores: Scores) -> dict[str, Any]:
+def _intervals(scores: Scores) -> Any:
+    """A list of them if there are several."""
     options, levels = scores.roles.options, scores.totals.losses.levels
-    sums = levels.filter([is_headline(level, options) for level in levels["level"]]).row(
-        0, named=True
-    )
-    return {
-        "level": options.interval,
-        "coverage": sums["covered"] / sums["scored"] if sums["scored"] else None,
-        "mean_width": sums["width"] / sums["scored"] if sums["scored"] else None,
-    }
+    headline = levels.filter([is_headline(level, options) for level in levels["level"]])
+    sums = headline.row(0, named=True)
+    each = [
+        {
+            "level": level,
+            "coverage": sums[f"covered{suffix}"] / sums["bounded"] if sums["bounded"] else None,
+            "mean_width": sums[f"width{suffix}"] / sums["bounded"] if sums["bounded"] else None,
+        }
+        for suffix, level in options.intervals.items()
+    ]
+    return each if len(each) > 1 else each[0]
+
+
+def intervals_in(results: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Those whose coverage is known, from the narrowest."""
+    each = results["interval"] if isinstance(results["interval"], list) else [results["interval"]]
+    return [interval for interval in each if interval and interval["coverage"] is not None]

@@ -8,6 +8,7 @@ from regretless.core.figures import counted, figure
 from regretless.core.text_table import as_text
 from regretless.forecast.inputs.roles import POINT
 from regretless.forecast.inputs.rows import loss_at
+from regretless.forecast.output.results import intervals_in
 from regretless.forecast.scoring.scores import Scores
 from regretless.losses.named import Loss
 
@@ -128,7 +129,7 @@ def _extras(results: Mapping[str, Any], loss: Loss) -> Iterator[tuple[str, str]]
         ours, mean = (figure(value) for value in quantiles["mean_loss"].values())
         levels = counted(len(quantiles["levels"]), "level")
         yield "Quantiles", f"{levels}; pinball loss {ours}, and {mean} for the mean"
-    if (interval := results["interval"]) and interval["coverage"] is not None:
+    for interval in intervals_in(results):
         held = (
             f"{interval['coverage']:.1%} of outcomes inside, for a level of {interval['level']:g}"
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regretless.charts import Page, Section, Table
 from regretless.core.figures import counted, figure
-from regretless.forecast.output.results import results_of
+from regretless.forecast.output.results import intervals_in, results_of
 from regretless.forecast.output.run import Run
 from regretless.forecast.output.summary import Summary, summarise
 from regretless.forecast.report import sections, verdict
@@ -69,7 +69,8 @@ def _figures(timeline: Timeline, results: Results) -> Iterator[tuple[str, str | 
     yield loss.unit, figure(loss.in_unit(results["mean_loss"]["combined"]), 4)
     yield "Against the best expert", to_best
     yield "Against the plain mean", to_mean
-    if interval := results["interval"]:
+    if intervals := intervals_in(results):
+        interval = intervals[-1]
         yield f"Inside the {100 * interval['level']:g}% interval", f"{interval['coverage']:.1%}"
     else:
         yield "Rows scored", results["scored_rows"]

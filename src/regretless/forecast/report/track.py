@@ -67,8 +67,9 @@ def track_of(timeline: Timeline, series: str | None) -> Track:
     levels = index["level"].unique().sort().to_list() if rows.present("level") else [POINT]
     middle = POINT if POINT in levels else min(levels, key=lambda level: abs(level - 0.5))
     central = index.filter(pl.col("level") == middle) if len(levels) > 1 else index
-    points = central.select(rows.present("time", "outcome", "combined", "lower", "upper"))
-    coverage = options.interval
+    suffix, coverage = [("", None), *options.intervals.items()][-1]
+    widest = {end: pl.col(f"{end}{suffix}") for end in ("lower", "upper") if coverage}
+    points = central.select("time", "outcome", "combined", **widest)
     if coverage is None and (ends := _ends([level for level in levels if level != POINT])):
         coverage = ends[1] - ends[0]
         for name, level in zip(("lower", "upper"), ends, strict=True):
@@ -86,6 +87,14 @@ def _ends(levels: list[float]) -> tuple[float, float] | None:
     tail = (1 - _USUAL_COVERAGE) / 2
     low = min(lower, key=lambda level: abs(math.log(level / tail)))
     return low, min(upper, key=lambda level: abs(level - (1 - low)))
+
+
+def _shown_range(points: pl.DataFrame) -> list[float]:
+    """A series' first intervals are very wide, and may run off the chart, or all else is flat."""
+    lines = pl.col("outcome", "combined")
+    lowest = pl.min_horizontal(lines.min(), pl.col("^lower$").quantile(0.02)).alias("lowest")
+    highest = pl.max_horizontal(lines.max(), pl.col("^upper$").quantile(0.98))
+    return [end or 0.0 for end in points.select(lowest, highest).row(0)]
 
 
 def plot(timeline: Timeline, track: Track) -> alt.LayerChart:
@@ -113,9 +122,10 @@ def plot(timeline: Timeline, track: Track) -> alt.LayerChart:
     colours = {name: _COLOURS[field] for field, name in drawn.items()}
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     key = alt.Legend(orient="top", title=None, symbolType="square", symbolOpacity=1)
+    heights = alt.Scale(zero=False, nice=False, padding=8, domain=_shown_range(points))
 
     def layer(field: str) -> alt.Chart:
-        up = alt.Y(f"{field}:Q", title=y_title, scale=alt.Scale(zero=False, nice=False, padding=8))
+        up = alt.Y(f"{field}:Q", title=y_title, scale=heights)
         chart: alt.Chart = alt.Chart().transform_calculate(name=repr(drawn[field]))
         return chart.encode(across, up, alt.Color("name:N", scale=scale, legend=key))
 
@@ -123,7 +133,7 @@ def plot(timeline: Timeline, track: Track) -> alt.LayerChart:
     curves = [layer(field) for field in drawn if field != "lower"]
     layers = [curve.mark_line(strokeWidth=1.5 if len(x) <= 200 else 1.1) for curve in curves]
     if "lower" in drawn:
-        layers.insert(0, layer("lower").mark_area(opacity=0.8).encode(alt.Y2("upper:Q")))
+        layers.insert(0, layer("lower").mark_area(opacity=0.8, clip=True).encode(alt.Y2("upper:Q")))
     size, opacity = (30, 1) if len(x) <= _FEW_TIMES else (150, 0)
     layers += [c.mark_circle(size=size, opacity=opacity).encode(tooltip=tooltip) for c in curves]
     # A bare wheel must go on scrolling the page. Browsers report a pinch as Ctrl and the wheel.

@@ -5,6 +5,7 @@ is. Its results go back to the chunks that they came from, and so keep the input
 """
 
 import contextlib
+import dataclasses
 import functools
 import operator
 from collections import defaultdict
@@ -17,8 +18,10 @@ from dask.delayed import delayed
 from dask.sizeof import sizeof
 
 from regretless.core.cluster import gathered, spread, threads_of
+from regretless.forecast.engine.learners import shares_across_series
 from regretless.forecast.engine.state import advance, start, totals_of
 from regretless.forecast.inputs.chunks import ChunkedTable, NeedsAllRows
+from regretless.forecast.inputs.rows import Rows
 from regretless.forecast.options import RunOptions
 from regretless.forecast.output.columns import Columns
 from regretless.forecast.output.files import table_paths
@@ -43,16 +46,19 @@ def spread_panel(client: Any, table: ChunkedTable, how: RunOptions) -> Run:
         raise NeedsAllRows("a cluster shares out series, and --series names none")
     if table.roles.options.pool:
         raise NeedsAllRows("--pool has every series wait for the others")
-    start(table.roles.options, table.roles.experts)  # A wrong rule is refused before the work.
+    blend = start(table.roles.options, table.roles.experts).learners.blend
+    shares = shares_across_series(blend, table.roles.options)
     with contextlib.ExitStack() as drafts:
         paths = table_paths(how).items()
         folders = {name: drafts.enter_context(replacing_folder(path)) for name, path in paths}
-        totals = _run_shards(client, table, folders)
+        totals = _run_shards(client, table, folders, shares)
     added = functools.partial(functools.reduce, operator.add, totals)
     return Run(table.roles, table.notes, added, how.switches)
 
 
-def _run_shards(client: Any, table: ChunkedTable, folders: Mapping[str, Path]) -> list[RunTotals]:
+def _run_shards(
+    client: Any, table: ChunkedTable, folders: Mapping[str, Path], shares: bool
+) -> list[RunTotals]:
     share = -(-table.height // (_TASKS_A_THREAD * threads_of(client)))
     size = max(min(share, _MOST_TASK_CELLS // len(table.kinds)), 1)
     firsts = range(0, table.height, size)
@@ -65,7 +71,8 @@ def _run_shards(client: Any, table: ChunkedTable, folders: Mapping[str, Path]) -
         for shard in assignment[_SHARD].unique():
             shard_inputs[shard].append(by_shard[shard])
     run_shard = _task(_run_shard, table, list(folders), size)
-    shards = {shard: run_shard(shard_inputs[shard]) for shard in sorted(shard_inputs)}
+    sample = _task(_sample_of, table)() if shares else None
+    shards = {shard: run_shard(sample, shard_inputs[shard]) for shard in sorted(shard_inputs)}
     writes = [
         _task(_write_chunk, folders, chunk)([shards[s][1][chunk] for s in each[_SHARD].unique()])
         for chunk, each in enumerate(assignments if folders else ())
@@ -77,6 +84,10 @@ def _run_shards(client: Any, table: ChunkedTable, folders: Mapping[str, Path]) -
 def _task(function: Any, *settings: object) -> Any:
     """Bound first, so that Dask does not take the settings apart to look for tasks in them."""
     return delayed(functools.partial(function, *settings), name=function.__name__, pure=False)
+
+
+def _sample_of(table: ChunkedTable) -> Rows:
+    return table.sample(table.series_spans())
 
 
 def _rows_per_series(table: ChunkedTable, size: int, first: int) -> pl.DataFrame:
@@ -107,10 +118,14 @@ def _split_chunk(
 
 
 def _run_shard(
-    table: ChunkedTable, wanted: list[str], size: int, inputs: list[pl.DataFrame]
+    table: ChunkedTable,
+    wanted: list[str],
+    size: int,
+    sample: Rows | None,
+    inputs: list[pl.DataFrame],
 ) -> tuple[RunTotals, dict[int, Parts]]:
     cells = pl.concat(inputs)
-    batch = table.batch(cells.drop(_ROW), cells[_ROW])
+    batch = dataclasses.replace(table.batch(cells.drop(_ROW), cells[_ROW]), sample=sample)
     state = start(table.roles.options, table.roles.experts)
     state, issued = advance(state, batch, keep_weights="weights" in wanted)
     results, by_chunk, first = Columns(batch, issued).tables(wanted), {}, 0

@@ -2,12 +2,15 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from regretless.forecast.engine.issue import Hold
+from regretless.forecast.engine.issue import Hold, Issued
+from regretless.forecast.engine.learners import shares_across_series
 from regretless.forecast.engine.state import State, advance, start, totals_of
 from regretless.forecast.inputs.batch import Batch
 from regretless.forecast.inputs.chunks import ChunkedTable, NeedsAllRows
@@ -15,7 +18,12 @@ from regretless.forecast.options import RunOptions
 from regretless.forecast.output.columns import Columns
 from regretless.forecast.output.files import table_paths
 from regretless.forecast.output.run import Run
+from regretless.forecast.scoring.totals import RunTotals
 from regretless.tables import appending
+
+Write = Callable[[Batch, Issued], None]
+Totals = Callable[[], RunTotals]
+_REMEDY = ", and its series learn from each other (--no-pool stops that)"
 
 
 def stream(table: ChunkedTable, how: RunOptions) -> Run:
@@ -25,7 +33,26 @@ def stream(table: ChunkedTable, how: RunOptions) -> Run:
     if options.time is None and (options.pool or options.quantile):
         raise NeedsAllRows("without --time, nothing says which rows belong to one moment")
     state = start(options, table.roles.experts)
-    with appending(paths.values()) as append_to, ThreadPoolExecutor(1) as reader:
+    shares = shares_across_series(state.learners.blend, options)
+    with appending(paths.values()) as append_to:
+
+        def write(batch: Batch, issued: Issued) -> None:
+            for name, part in Columns(batch, issued).tables(paths).items():
+                append_to[paths[name]](part)
+
+        by_time = not shares or table.is_in_time_order()
+        totals = (_in_order if by_time else _series_by_series)(
+            table, state, write, "weights" in paths
+        )
+    run = Run(table.roles, table.notes, totals, how.switches)
+    if run.scores.hindsight.lacked_rows:
+        run.notes.append("The table was read in batches; --no-stream reads it whole.")
+    return run
+
+
+def _in_order(table: ChunkedTable, state: State, write: Write, keep_weights: bool) -> Totals:
+    learned_until = -np.inf
+    with ThreadPoolExecutor(1) as reader:
         upcoming = reader.submit(_whole_moments, table, 0, table.batch_rows)
         while (first := state.counts.rows) < table.height:
             cells = upcoming.result()
@@ -33,14 +60,40 @@ def stream(table: ChunkedTable, how: RunOptions) -> Run:
             rows = max(table.batch_rows, 2 * len(state.held or ()))
             upcoming = reader.submit(_whole_moments, table, first + cells.height, rows)
             batch = _following(state, table.batch(cells, range(first, first + cells.height)))
-            state, issued = advance(state, batch, Hold.UNREVEALED, keep_weights="weights" in paths)
-            for name, part in Columns(batch, issued).tables(paths).items():
-                append_to[paths[name]](part)
+            state, issued = advance(state, batch, Hold.UNREVEALED, keep_weights=keep_weights)
+            if issued.members is not None:
+                learned_until = _check_no_row_is_behind(issued, learned_until)
+            write(batch, issued)
             del cells, batch, issued
-    run = Run(table.roles, table.notes, functools.partial(totals_of, state), how.switches)
-    if run.scores.hindsight.lacked_rows:
-        run.notes.append("The table was read in batches; --no-stream reads it whole.")
-    return run
+    return functools.partial(totals_of, state)
+
+
+def _series_by_series(
+    table: ChunkedTable, fresh: State, write: Write, keep_weights: bool
+) -> Totals:
+    """Each batch is whole series, and is replayed beside the sample, as a cluster's shard is."""
+    spans = table.series_spans()
+    if (spans["end"] - spans["start"] != spans["rows"]).any():
+        raise NeedsAllRows(f"its rows are in order neither of time nor of series{_REMEDY}")
+    sample, ends, first = table.sample(spans), spans["end"].to_numpy(), 0
+    totals: list[RunTotals] = []
+    while first < table.height:
+        rows = max(table.batch_rows, len(sample))
+        end = int(ends[min(int(np.searchsorted(ends, first + rows)), len(ends) - 1)])
+        batch = table.batch(table.read(first, end - first), range(first, end))
+        batch = dataclasses.replace(batch, sample=sample)
+        state, issued = advance(fresh, batch, keep_weights=keep_weights)
+        write(batch, issued)
+        totals, first = [sum(totals, totals_of(state))], end
+    return lambda: totals[0]
+
+
+def _check_no_row_is_behind(issued: Issued, learned_until: float) -> float:
+    """Return the time up to which the shared learner has now been told outcomes."""
+    schedule, is_new = issued.schedule, issued.rows.index["row"].is_not_null().to_numpy()
+    if schedule.cutoff[is_new].min() < learned_until:
+        raise NeedsAllRows(f"the blocks of its series do not line up{_REMEDY}")
+    return float(schedule.known_at[~issued.groups.unrevealed()].max(initial=learned_until))
 
 
 def _whole_moments(table: ChunkedTable, first: int, rows: int) -> pl.DataFrame:

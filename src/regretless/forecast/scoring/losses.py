@@ -21,7 +21,7 @@ from regretless.tables.blocks import over_blocks
 
 AWAKE, THEIRS, OURS = range(3)
 """For each expert: the scored rows on which it was awake, its loss there, and ours there."""
-SUMS = ("scored", "combined", "uniform", "covered", "width", "below")
+SUMS = ("scored", "combined", "uniform", "bounded", "covered", "width", "below")
 _CACHED_ROWS, _CACHED_CELLS = 128, 50_000
 _SERIES_SCHEMA = pl.Schema([("series", pl.String()), *((name, pl.Float64()) for name in SUMS[:3])])
 
@@ -31,8 +31,8 @@ class LossSums:
     """A row is scored if it has both a forecast and an outcome."""
 
     levels: pl.DataFrame
-    """`SUMS` by level: rows, our loss, the mean's loss, outcomes inside the interval, its width,
-    and outcomes at or below the forecast."""
+    """`SUMS` by level: rows, our loss, the mean's loss, rows with an interval, outcomes inside it,
+    its width, and outcomes at or below the forecast. Several intervals each have their own two."""
     series: pl.DataFrame
     """The first three of `SUMS` by series. This and the rest leave out a Nixtla table's
     interval columns, whose loss is in other units than that of its point forecasts."""
@@ -45,7 +45,7 @@ class LossSums:
         newcomers = later.experts.shape[1] - self.experts.shape[1]
         comparable = self.moments.shape == later.moments.shape
         return LossSums(
-            _summed(pl.concat([self.levels, later.levels]), "level"),
+            _summed(pl.concat([self.levels, later.levels], how="diagonal"), "level"),
             _summed(pl.concat([self.series, later.series]), "series"),
             np.pad(self.experts, [(0, 0), (0, newcomers)]) + later.experts,
             self.moments + later.moments if comparable else np.empty((0, 0)),
@@ -65,7 +65,9 @@ def sum_losses(rows: Rows, options: Options) -> LossSums:
     for level, part in by_level(rows).items():
         loss, headline = loss_at(level, options), is_headline(level, options)
         scored = row_losses(part, loss.state(), experts if headline else np.zeros_like(experts))
-        levels.append(scored.select(pl.lit(level, pl.Float64).alias("level"), pl.col(SUMS).sum()))
+        levels.append(
+            scored.select(pl.lit(level, pl.Float64).alias("level"), pl.exclude("series").sum())
+        )
         if headline and rows.present("series"):
             sums = scored.group_by("series").agg(pl.col(SUMS[:3]).sum())
             series.append(sums.cast({"series": pl.String}))
@@ -113,11 +115,13 @@ def row_losses(rows: Rows, loss: LossState, experts: Vector) -> pl.DataFrame:
 
     experts += sum(over_blocks(len(rows), add_up))
     columns: dict[str, Any] = dict(zip(SUMS, losses, strict=False))
-    if rows.present("lower"):
-        columns["covered"] = 1.0 * (
-            _at_most(rows["lower"], outcomes) & _at_most(outcomes, rows["upper"])
-        )
-        columns["width"] = np.where(losses[0] > 0, rows["upper"] - rows["lower"], 0.0)
+    for suffix in (
+        name.removeprefix("lower") for name in rows.index.columns if name.startswith("lower")
+    ):
+        lower, upper = rows[f"lower{suffix}"], rows[f"upper{suffix}"]
+        columns["bounded"] = losses[0] * ~np.isnan(lower)
+        columns[f"covered{suffix}"] = 1.0 * (_at_most(lower, outcomes) & _at_most(outcomes, upper))
+        columns[f"width{suffix}"] = np.where(columns["bounded"] > 0, upper - lower, 0.0)
     if rows.present("level"):
         columns["below"] = 1.0 * _at_most(outcomes, combined)
     absent = {name: pl.lit(0.0) for name in SUMS if name not in columns}

@@ -36,6 +36,8 @@ def finish(
     """Given every row that went into `totals`, it adds the oracles that need them."""
     hindsight = in_hindsight(totals.losses, rows, roles.options, switches)
     notes = [*roles.notes, *hindsight.notes, *doubtful_experts(roles, totals.losses)]
+    notes += totals.counts.wild_forecasts.notes("forecast", "left out")
+    notes += totals.counts.wild_outcomes.notes("outcome", "scored but not learned from")
     if totals.counts.ragged:
         notes.append(
             f"An expert that gave only some levels of a forecast was left out of it, "

@@ -1,11 +1,12 @@
 """Summed losses, weights and bounds; they add up across shards, and need no rows to be scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from regretless.core.protocol import Vector
 from regretless.forecast.scoring.losses import LossSums
+from regretless.forecast.scoring.wild import Wild
 
 MOST_BOUNDED_LEARNERS = 2_000
 
@@ -15,6 +16,8 @@ class Counts:
     rows: int = 0
     without_experts: int = 0
     ragged: int = 0
+    wild_forecasts: Wild = field(default_factory=Wild)
+    wild_outcomes: Wild = field(default_factory=Wild)
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(count + vars(other)[name] for name, count in vars(self).items()))

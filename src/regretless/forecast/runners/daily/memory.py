@@ -8,7 +8,7 @@ import polars as pl
 
 from regretless.forecast.engine.issue import Issued
 from regretless.forecast.engine.state import State
-from regretless.forecast.inputs.rows import Rows
+from regretless.forecast.inputs.rows import TRACK, Rows
 from regretless.forecast.options import Options
 from regretless.forecast.runners.daily.identity import identity_of, track_of
 from regretless.forecast.scoring.losses import LossSums
@@ -63,7 +63,8 @@ def without_expired(
         (rows["slot"] >= 0) & (rows["slot"] < held_before),
         np.isnan(rows["outcome"]),
     )
-    age = groups.for_each_row(rows["step"][groups.starts[1:] - 1]) - rows["step"]
+    track = [c for c in rows.present(*TRACK) if c != "series" or not state.options.pool]
+    age = rows.index.select(pl.col("step").max().over(track) - pl.col("step"))["step"].to_numpy()
     is_expired = is_old & is_missing & ~groups.unrevealed() & (age > expire)
     assert issued.is_held is not None
     held = rows.take(np.flatnonzero(issued.is_held & ~is_expired))

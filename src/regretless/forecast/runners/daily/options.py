@@ -6,6 +6,7 @@ from typing import Any
 
 from regretless.core.errors import InputError
 from regretless.core.files import PathLike
+from regretless.forecast.engine.learners import shares_across_series
 from regretless.forecast.engine.state import State
 from regretless.forecast.options import Options
 from regretless.forecast.runners.daily.memory import Memory
@@ -20,8 +21,9 @@ def continuing(given: Options, state: State, path: PathLike) -> Options:
             started = (
                 "without it" if stored[name] in (None, False) else f"with {_shown(stored[name])}"
             )
+            flag = "--no-pool" if value is False else f"--{name} {_shown(value)}"
             raise InputError(
-                f"{path}: --{name} {_shown(value)} contradicts this state, which was started "
+                f"{path}: {flag} contradicts this state, which was started "
                 f"{started}. Leave it out, or replay the whole table with a new --state file."
             )
     return dataclasses.replace(state.options, prior=given.prior or state.options.prior)
@@ -34,6 +36,8 @@ def _agrees(name: str, given: Any, stored: object, state: State) -> bool:
         )
         now, before = ({folded(k): v for k, v in each.items()} for each in (weights, stored))
         return before.items() <= now.items()
+    if name == "pool" and given is False and stored is None:
+        return not shares_across_series(state.learners.blend, state.options)
     if name == "loss" and state.options.quantile is not None:
         return str(given).startswith("pinball")
     return stored is not None and folded(_shown(given)) == folded(_shown(stored))

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from regretless.core import checks, saving
 from regretless.core.errors import InputError
 from regretless.core.files import PathLike
+from regretless.core.protocol import Vector
 from regretless.core.state import packed, restore, split_buffers
-from regretless.forecast.engine.learners import Learners, fresh_blend
+from regretless.experts.protocol import Blend
+from regretless.forecast.engine.learners import Learners, fresh_blend, own_cells
 from regretless.forecast.engine.state import State
 from regretless.forecast.inputs.rows import Rows
 from regretless.forecast.options import Options
@@ -60,11 +62,13 @@ def _store(memory: Memory, name: str, arrays: _Arrays) -> dict[str, Any]:
     state, learners, totals = memory.state, memory.state.learners, memory.losses
     learned = split_buffers(learners.blend, learners.buffers)
     own = {f"learners/{path}": array for path, array in learned.items()}
+    own |= {"series_cells": learners.series_buffers}
     own |= {"tickets": learners.tickets, "forecasts": memory.held.forecasts}
     own |= {"expert_totals": totals.experts, "moments": totals.moments}
     frames = {
         "keys": learners.keys,
         "scales": learners.scales,
+        "series_keys": learners.series_keys,
         "held": memory.held.index,
         "recent": memory.recent,
         "level_totals": totals.levels,
@@ -91,23 +95,36 @@ def _recall(details: dict[str, Any], name: str, arrays: Mapping[str, NDArray[Any
         Options.checked(details["options"]), recipe=int(details["options"]["recipe"])
     )
     experts = list(checks.action_names(details["experts"]))
-    check_frames(frames, options)
     blend, buffer = packed(fresh_blend(options, experts))
+    check_frames(frames, options, blend)
     buffers, held = np.empty((frames["keys"].height, len(buffer))), frames["held"]
     restore(split_buffers(blend, buffers), _under("learners", own))
+    series = _series_cells(blend, frames["series_keys"].height, own["series_cells"])
     tickets = own["tickets"].reshape(held.height, len(blend.layout()))
     expert_totals = own["expert_totals"].reshape(3, len(experts))
     check_totals(expert_totals, own["moments"])
     state = State(
         options,
         experts,
-        Learners(blend, frames["keys"], buffers, tickets, frames["scales"]),
+        Learners(
+            blend, frames["keys"], buffers, tickets, frames["scales"], frames["series_keys"], series
+        ),
         Rows(held, own["forecasts"].reshape(held.height, len(experts))),
         LossSums(frames["level_totals"], frames["series_totals"], expert_totals, own["moments"]),
         unproven=None if details["unproven"] is None else str(details["unproven"]),
     )
     ignored = None if details["ignored"] is None else list(map(str, details["ignored"]))
     return Memory(state, ignored, details["sort_of_time"], frames["recent"])
+
+
+def _series_cells(blend: Blend, count: int, saved: Vector) -> Vector:
+    """Check them as the cells of whole learners are checked."""
+    if not count:
+        return np.empty((0, 0))
+    whole = np.tile(packed(blend)[1], (count, 1))
+    whole[:, own_cells(blend)] = saved.reshape(count, -1)
+    restore(split_buffers(blend, whole), split_buffers(blend, whole))
+    return saved.reshape(count, -1)
 
 
 def _store_frame(frame: pl.DataFrame, title: str, arrays: _Arrays) -> dict[str, list[str] | None]:
