@@ -36,7 +36,8 @@ def pytest_collection_modifyitems(items):
         if on_postgres or {"browser", "cluster", "postgres"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("slow"):
-            item.fixturenames.insert(0, "compiled")
+            # A new list, because the cases of one test share theirs.
+            item.fixturenames = ["compiled", *item.fixturenames]
 
 
 @pytest.fixture

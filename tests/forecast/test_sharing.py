@@ -66,6 +66,7 @@ def test_daily_runs_give_the_backtest(shops, tmp_path):
     assert_array_equal(given, issued(shops))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["rows", "issued", "quantiles"])
 def test_they_do_on_every_kind_of_schedule(name, tmp_path):
     def run(table, **options):

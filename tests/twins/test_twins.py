@@ -45,7 +45,7 @@ def agree(monkeypatch):
     return check
 
 
-@each([*COMBINING_RULES, "mlpol(gradient=false)"], quick=["auto"])
+@each([*COMBINING_RULES, "mlpol(gradient=false)"], quick=["mlpol"])
 def test_a_backtest(agree, spec):
     for loss in runs.LOSSES:
         if spec != "ridge" or loss == "square":
